@@ -1,0 +1,1 @@
+//! Reads the outside world into snapshots: files, client configs, archives, source code and MCP servers.

@@ -1,0 +1,152 @@
+//! Strict JSON reading: duplicate keys and runaway nesting are errors, and every error has a place.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value, error::Category, map::Entry};
+
+use crate::limits;
+
+/// Why and where a text is not acceptable JSON.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {cause}")]
+#[non_exhaustive]
+pub struct JsonError {
+    /// The line, counted from 1.
+    pub line: usize,
+    /// The column, counted in bytes from 1.
+    pub column: usize,
+    /// What is wrong there.
+    pub cause: String,
+}
+
+impl JsonError {
+    pub(crate) fn from_parser(error: &serde_json::Error) -> Self {
+        let (line, column) = (error.line(), error.column());
+        let message = error.to_string();
+        let cause = message.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&message);
+        let cause = match error.classify() {
+            Category::Eof => format!("the JSON ends too early, as if truncated ({cause})"),
+            Category::Syntax => format!("not valid JSON ({cause})"),
+            Category::Data | Category::Io => cause.to_owned(),
+        };
+        Self { line, column: column.max(1), cause }
+    }
+}
+
+/// Reads one JSON value.
+pub fn parse(text: &str) -> Result<Value, JsonError> {
+    parse_to_depth(text, limits::JSON_DEPTH)
+}
+
+pub(crate) fn parse_to_depth(text: &str, levels_left: usize) -> Result<Value, JsonError> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let value = Strict { levels_left }.deserialize(&mut parser);
+    value.and_then(|value| parser.end().map(|()| value)).map_err(|error| JsonError::from_parser(&error))
+}
+
+/// Reads values that follow one another, as in JSON Lines.
+pub fn parse_sequence(text: &str) -> Result<Vec<Value>, JsonError> {
+    serde_json::Deserializer::from_str(text)
+        .into_iter::<StrictValue>()
+        .map(|value| value.map(|StrictValue(value)| value).map_err(|error| JsonError::from_parser(&error)))
+        .collect()
+}
+
+/// The JSON pointer (RFC 6901) of the member `token` of the value at `parent`.
+pub fn pointer(parent: &str, token: &str) -> String {
+    format!("{parent}/{}", token.replace('~', "~0").replace('/', "~1"))
+}
+
+pub(crate) fn nests_deeper_than(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(elements) => levels == 0 || elements.iter().any(|inner| nests_deeper_than(inner, levels - 1)),
+        Value::Object(members) => levels == 0 || members.values().any(|inner| nests_deeper_than(inner, levels - 1)),
+        _ => false,
+    }
+}
+
+struct StrictValue(Value);
+
+impl<'de> de::Deserialize<'de> for StrictValue {
+    fn deserialize<D: de::Deserializer<'de>>(parser: D) -> Result<Self, D::Error> {
+        Strict { levels_left: limits::JSON_DEPTH }.deserialize(parser).map(Self)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Strict {
+    levels_left: usize,
+}
+
+impl Strict {
+    fn descend<E: de::Error>(self) -> Result<Self, E> {
+        match self.levels_left.checked_sub(1) {
+            Some(levels_left) => Ok(Self { levels_left }),
+            None => Err(E::custom(format_args!("nested more than {} levels deep", limits::JSON_DEPTH))),
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Strict {
+    type Value = Value;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Strict {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let inner = self.descend()?;
+        let mut elements = Vec::new();
+        while let Some(element) = access.next_element_seed(inner)? {
+            elements.push(element);
+        }
+        Ok(Value::Array(elements))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let inner = self.descend()?;
+        let mut members = Map::new();
+        while let Some(key) = access.next_key::<String>()? {
+            match members.entry(key) {
+                Entry::Vacant(slot) => slot.insert(access.next_value_seed(inner)?),
+                Entry::Occupied(taken) => {
+                    return Err(de::Error::custom(format_args!("duplicate key {:?}", taken.key())));
+                }
+            };
+        }
+        Ok(Value::Object(members))
+    }
+}

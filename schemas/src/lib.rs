@@ -1,0 +1,21 @@
+//! The types that countersign's crates share: snapshots and their fingerprints, the changes between two of them,
+//! and the strict, canonical JSON that both rest on.
+
+pub mod canonical;
+mod change;
+mod digest;
+pub mod encoding;
+pub mod json;
+mod kind;
+pub mod limits;
+mod snapshot;
+mod snapshot_file;
+mod surface;
+pub mod visible;
+
+pub use change::{Basis, Change, Class};
+pub use digest::{Digest, DigestError};
+pub use kind::{Kind, UnknownKind};
+pub use snapshot::{Snapshot, SnapshotBuilder, SnapshotError};
+pub use snapshot_file::SnapshotFile;
+pub use surface::Surface;

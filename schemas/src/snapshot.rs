@@ -1,0 +1,212 @@
+use std::{
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    fmt::Write as _,
+    sync::{Arc, OnceLock},
+};
+
+use serde_json::Value;
+
+use crate::{Digest, Kind, Surface, canonical, json, json::JsonError, limits};
+
+const ITEM_DOMAIN: &str = "countersign/item/1";
+const SNAPSHOT_DOMAIN: &str = "countersign/snapshot/1";
+const TEXT_DOMAIN: &str = "countersign/text/1";
+
+/// Why a snapshot could not be built or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// Two items have one key.
+    #[error("{0:?} is listed twice")]
+    DuplicateItem(String),
+    /// An item nests deeper than [`limits::JSON_DEPTH`].
+    #[error("{0:?} is nested more than {depth} levels deep", depth = limits::JSON_DEPTH)]
+    TooDeep(String),
+    /// A stored snapshot is not strict JSON.
+    #[error(transparent)]
+    Json(#[from] JsonError),
+    /// A stored snapshot has the wrong fields.
+    #[error("not a snapshot: {0}")]
+    Shape(String),
+    /// A stored snapshot is in a format that this release does not know.
+    #[error("snapshot format {0} is unknown to this release; upgrade countersign")]
+    UnknownFormat(u64),
+}
+
+/// What a subject looked like at one moment: a sorted map from item key to raw JSON.
+///
+/// Two snapshots are equal when their fingerprints are. Clones share their items.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    kind: Kind,
+    profile: u32,
+    fingerprint: Digest,
+    items: BTreeMap<String, Arc<Item>>,
+    not_included: BTreeSet<Surface>,
+    texts: BTreeMap<Digest, Arc<str>>,
+}
+
+/// The canonical text is the truth, so `1.0` and `1` read back alike. Most items are only ever compared by digest.
+#[derive(Debug)]
+struct Item {
+    canonical: String,
+    digest: Digest,
+    value: OnceLock<Value>,
+}
+
+impl Item {
+    fn value(&self) -> &Value {
+        self.value.get_or_init(|| json::parse(&self.canonical).expect("canonical text within the depth limit parses"))
+    }
+}
+
+impl Snapshot {
+    /// Starts a snapshot. `profile` is the version of the capture rules that fill it, from 1.
+    pub fn builder(kind: Kind, profile: u32) -> SnapshotBuilder {
+        SnapshotBuilder { kind, profile, items: BTreeMap::new(), not_included: BTreeSet::new(), texts: BTreeMap::new() }
+    }
+
+    /// A snapshot with no items: the baseline of something never approved.
+    pub fn empty(kind: Kind) -> Self {
+        Self::builder(kind, 1).build()
+    }
+
+    /// A builder that starts with all that this snapshot holds.
+    pub fn to_builder(&self) -> SnapshotBuilder {
+        let Self { kind, profile, items, not_included, texts, .. } = self.clone();
+        SnapshotBuilder { kind, profile, items, not_included, texts }
+    }
+
+    /// What it describes.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The version of the capture rules that made it.
+    pub fn profile(&self) -> u32 {
+        self.profile
+    }
+
+    /// The digest over the format version, kind, profile, and every item's key and digest.
+    pub fn fingerprint(&self) -> Digest {
+        self.fingerprint
+    }
+
+    /// The item keys, sorted.
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.items.keys().map(String::as_str)
+    }
+
+    /// The items, sorted by key.
+    pub fn items(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
+        self.items.iter().map(|(key, item)| (key.as_str(), item.value()))
+    }
+
+    /// One item's value.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.items.get(key).map(|item| item.value())
+    }
+
+    /// One item's digest, which covers its value alone. Cheaper than comparing values.
+    pub fn digest(&self, key: &str) -> Option<Digest> {
+        self.items.get(key).map(|item| item.digest)
+    }
+
+    /// The surfaces that the source says nothing about. They are neither removed nor unchanged.
+    /// This describes the source, so it is not fingerprinted or stored.
+    pub fn not_included(&self) -> &BTreeSet<Surface> {
+        &self.not_included
+    }
+
+    /// The digest by which an item names a kept text.
+    pub fn text_digest(text: &str) -> Digest {
+        Digest::of(TEXT_DOMAIN, text.as_bytes())
+    }
+
+    /// The kept texts that a bundle's items name in their `text` field. Texts are stored apart from snapshots,
+    /// once each, so that a release that changes one file adds one file.
+    pub fn text_references(&self) -> BTreeSet<Digest> {
+        if self.kind != Kind::Bundle {
+            return BTreeSet::new();
+        }
+        self.items().filter_map(|(_, value)| value.get("text")?.as_str()?.parse().ok()).collect()
+    }
+
+    /// A kept text, if it is attached.
+    pub fn text(&self, digest: &Digest) -> Option<&str> {
+        self.texts.get(digest).map(AsRef::as_ref)
+    }
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint == other.fingerprint
+    }
+}
+
+impl Eq for Snapshot {}
+
+/// Collects the items of a [`Snapshot`].
+#[derive(Clone, Debug)]
+pub struct SnapshotBuilder {
+    kind: Kind,
+    profile: u32,
+    items: BTreeMap<String, Arc<Item>>,
+    not_included: BTreeSet<Surface>,
+    texts: BTreeMap<Digest, Arc<str>>,
+}
+
+impl SnapshotBuilder {
+    /// Adds an item whose key is not yet taken.
+    pub fn insert(&mut self, key: impl Into<String>, value: &Value) -> Result<(), SnapshotError> {
+        let key = key.into();
+        if json::nests_deeper_than(value, limits::JSON_DEPTH) {
+            return Err(SnapshotError::TooDeep(key));
+        }
+        self.insert_canonical(key, canonical::to_string(value))
+    }
+
+    pub(crate) fn insert_canonical(&mut self, key: String, canonical: String) -> Result<(), SnapshotError> {
+        match self.items.entry(key) {
+            Entry::Occupied(taken) => Err(SnapshotError::DuplicateItem(taken.key().clone())),
+            Entry::Vacant(slot) => {
+                let digest = Digest::of(ITEM_DOMAIN, canonical.as_bytes());
+                slot.insert(Arc::new(Item { canonical, digest, value: OnceLock::new() }));
+                Ok(())
+            }
+        }
+    }
+
+    /// Makes the item `key` what it is in `source`: the same value, or absent.
+    pub fn restore(&mut self, key: &str, source: &Snapshot) {
+        match source.items.get(key) {
+            Some(item) => self.items.insert(key.to_owned(), Arc::clone(item)),
+            None => self.items.remove(key),
+        };
+    }
+
+    /// Notes that the source says nothing about `surface`.
+    pub fn not_included(&mut self, surface: Surface) {
+        self.not_included.insert(surface);
+    }
+
+    /// Attaches a text, and returns the digest for an item's `text` field.
+    pub fn keep_text(&mut self, text: &str) -> Digest {
+        let digest = Snapshot::text_digest(text);
+        self.texts.entry(digest).or_insert_with(|| text.into());
+        digest
+    }
+
+    /// Fingerprints the items.
+    pub fn build(self) -> Snapshot {
+        let Self { kind, profile, items, not_included, texts } = self;
+        let mut listing = format!("{kind}\n{profile}\n");
+        for (key, item) in &items {
+            let _ = write!(listing, "{} ", item.digest);
+            canonical::write_string(&mut listing, key);
+            listing.push('\n');
+        }
+        let fingerprint = Digest::of(SNAPSHOT_DOMAIN, listing.as_bytes());
+        Snapshot { kind, profile, fingerprint, items, not_included, texts }
+    }
+}
