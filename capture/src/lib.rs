@@ -1,1 +1,11 @@
 //! Reads the outside world into snapshots: files, client configs, archives, source code and MCP servers.
+
+pub mod bundle;
+pub mod document;
+pub mod hook;
+pub mod launch;
+pub mod live;
+pub mod manifest;
+pub mod reach;
+pub mod registry;
+pub mod secrets;

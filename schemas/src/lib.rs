@@ -8,6 +8,7 @@ pub mod encoding;
 pub mod json;
 mod kind;
 pub mod limits;
+pub mod reach;
 mod snapshot;
 mod snapshot_file;
 mod surface;

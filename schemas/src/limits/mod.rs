@@ -1,5 +1,12 @@
 //! Every limit of size, depth, count and time. Input past a limit is refused, never cut short.
 
+pub mod bundle;
+pub mod classify;
+pub mod launch;
+pub mod ledger;
+pub mod live;
+pub mod reach;
+
 const MIB: usize = 1024 * 1024;
 
 /// The largest file, standard input or server listing that is read, in bytes.

@@ -1,0 +1,1 @@
+//! Skills, plugins and packages, as folders or archives.

@@ -1,0 +1,1 @@
+//! Any watched JSON or text.

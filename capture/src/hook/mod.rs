@@ -1,0 +1,1 @@
+//! What a client tells a hook, and the shell commands in it.

@@ -1,0 +1,1 @@
+//! Servers' entries in clients' configuration files.

@@ -1,0 +1,1 @@
+//! Running MCP servers, over HTTP or standard input and output.

@@ -1,0 +1,1 @@
+//! Registry, MCPB and declared-capability manifests.

@@ -1,0 +1,1 @@
+//! What source code reaches, found without running it.

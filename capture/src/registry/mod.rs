@@ -1,0 +1,1 @@
+//! Packages from npm and PyPI, fetched without running them.

@@ -1,0 +1,1 @@
+//! Finds credentials, so that none is stored or printed.

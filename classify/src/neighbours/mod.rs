@@ -1,0 +1,1 @@
+//! Judges a change beside the other approved subjects.

@@ -1,0 +1,1 @@
+//! Grades changes to text that a model can read.

@@ -1,0 +1,1 @@
+//! What a bundle's code can reach.
