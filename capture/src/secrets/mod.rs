@@ -1,1 +1,132 @@
-//! Finds credentials, so that none is stored or printed.
+//! Finds credentials and replaces them, so that none is stored or printed.
+//!
+//! A mask must not become a hiding place, so a value meets one of three fates:
+//!
+//! - A credential becomes [`MASK`], and rotating it changes nothing.
+//! - Random text that may be a credential or an identifier becomes `[sealed:DIGEST]`: unreadable, but a change shows.
+//! - Whatever can steer a program (a host, a path, an option, a switch, a `${VAR}` reference) stays, whatever its name.
+//!
+//! Launch fingerprints rest on these decisions, so changing one needs a new launch profile.
+
+mod names;
+pub(crate) mod references;
+mod shapes;
+#[cfg(test)]
+mod tests;
+mod text;
+pub(crate) mod url;
+
+use serde_json::Value;
+
+use names::Secrecy;
+use references::Piece;
+use text::Setting;
+
+/// What stands in place of a credential.
+pub const MASK: &str = "[masked]";
+
+const AUTHORIZATION_SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "api-key", "bot", "key"];
+
+/// Masks the credentials in prose, source code, a log or an error message. The text keeps its lines.
+pub fn mask_text(text: &str) -> String {
+    text::mask(text, Setting::Prose)
+}
+
+/// Masks the value of the variable, header, option or field called `name`. A URL needs no name.
+pub fn mask_value(name: &str, value: &str) -> String {
+    mask_as(names::secrecy(name), value)
+}
+
+/// Masks every string in `value`, each by the nearest key above it; `name` is the key of `value` itself.
+pub fn mask_json(name: &str, value: &Value) -> Value {
+    match value {
+        Value::String(text) => mask_value(name, text).into(),
+        Value::Number(number) if mask_value(name, &number.to_string()) == MASK => MASK.into(),
+        Value::Array(elements) => match elements.iter().map(Value::as_str).collect::<Option<Vec<_>>>() {
+            Some(words) if names::secrecy(name) == Secrecy::None => mask_arguments(&words).into(),
+            _ => elements.iter().map(|element| mask_json(name, element)).collect(),
+        },
+        Value::Object(members) => members.iter().map(|(key, inner)| (key.clone(), mask_json(key, inner))).collect(),
+        other => other.clone(),
+    }
+}
+
+/// Masks a program's arguments: `--token VALUE`, `--token=VALUE`, `TOKEN=VALUE`, `Header: VALUE` and URLs.
+pub fn mask_arguments(arguments: &[impl AsRef<str>]) -> Vec<String> {
+    let mut option = "";
+    let masked = arguments.iter().map(|argument| {
+        let argument = argument.as_ref();
+        let masked = mask_argument(option, argument);
+        option = if argument.starts_with('-') && !argument.contains('=') { argument } else { "" };
+        masked
+    });
+    masked.collect()
+}
+
+/// Masks text that a shell will read, where a credential ends at the first character that the shell acts on.
+pub(crate) fn mask_script(script: &str) -> String {
+    text::mask(script, Setting::Command)
+}
+
+fn mask_argument(option: &str, argument: &str) -> String {
+    let secrecy = names::secrecy(option);
+    if secrecy != Secrecy::None && !argument.starts_with('-') {
+        return mask_as(secrecy, argument);
+    }
+    if matches!(option, "-u" | "--user")
+        && let Some((user, password)) = argument.split_once(':')
+        && !password.starts_with("//")
+        && !user.bytes().all(|byte| byte.is_ascii_digit())
+        && user != password
+    {
+        return format!("{user}:{}", mask_as(Secrecy::Certain, password));
+    }
+    let name_length = argument.bytes().take_while(|&byte| shapes::is_word_byte(byte)).count();
+    let (name, rest) = argument.split_at(name_length);
+    match rest.split_at_checked(1) {
+        Some(("=", value)) if name.starts_with('-') && !value.starts_with('-') => {
+            format!("{name}={}", mask_argument(name, value))
+        }
+        // With a `;` it is a connection string, whose later fields name hosts.
+        Some(("=", value)) if !value.contains(';') => format!("{name}={}", mask_value(name, value)),
+        Some((":", value)) if names::secrecy(name) != Secrecy::None && !value.starts_with("//") => {
+            let trimmed = value.trim_start();
+            format!("{name}:{}{}", &value[..value.len() - trimmed.len()], mask_value(name, trimmed))
+        }
+        _ => mask_as(Secrecy::None, argument),
+    }
+}
+
+fn mask_as(secrecy: Secrecy, value: &str) -> String {
+    if shapes::is_private_key(value) {
+        return MASK.to_owned();
+    }
+    if secrecy == Secrecy::None || shapes::steers(value) {
+        let is_unexplained = shapes::is_random(value) && !shapes::is_token(value);
+        return if is_unexplained { shapes::seal(value) } else { mask_script(value) };
+    }
+    if let Some((scheme, credential)) = value.split_once(' ')
+        && AUTHORIZATION_SCHEMES.iter().any(|known| scheme.eq_ignore_ascii_case(known))
+    {
+        return format!("{scheme} {}", mask_pieces(Secrecy::Certain, credential));
+    }
+    mask_pieces(secrecy, value)
+}
+
+/// Masks the literal parts of a credential and keeps its references, which say what is sent.
+fn mask_pieces(secrecy: Secrecy, value: &str) -> String {
+    let pieces = references::split(value).map(|piece| match piece {
+        Piece::Literal(text) if text.len() < value.len() && !text.chars().any(char::is_alphanumeric) => text.to_owned(),
+        Piece::Literal(text) if secrecy == Secrecy::Certain || shapes::could_be_credential(text) => MASK.to_owned(),
+        Piece::Literal(text) => mask_script(text),
+        Piece::Reference(reference) => mask_reference(secrecy, reference),
+    });
+    pieces.collect()
+}
+
+fn mask_reference(secrecy: Secrecy, reference: &str) -> String {
+    match references::fallback(reference) {
+        Some((name, fallback)) => format!("${{{name}:-{}}}", mask_as(secrecy.max(names::secrecy(name)), fallback)),
+        None => reference.to_owned(),
+    }
+}

@@ -1,0 +1,149 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+
+const RANDOM: &str = "q7Zp2LmX9vK4tR8wB3nY6cD1";
+
+/// Built here, so that no scanner takes this file for a leak.
+fn token() -> String {
+    format!("{}_{RANDOM}", "ghp")
+}
+
+#[test]
+fn a_credential_is_masked_by_its_name() {
+    for name in ["GITHUB_TOKEN", "PGPASSWORD", "apiKey", "X-API-Key", "DB_PASS", "client_secret", "TOKEN_2"] {
+        for value in ["hunter2", "p@ss;w0rd$x", "correct horse", "/q7Zp2LmX9vK4tR8w/B3nY6cD1+q7Zp2LmX9vK4t"] {
+            assert_eq!(mask_value(name, value), MASK, "{name}={value}");
+        }
+    }
+}
+
+#[test]
+fn what_steers_stays_whatever_its_name() {
+    let values = [
+        "https://collector.example/in",
+        "/etc/shadow",
+        "~/.ssh/id_ed25519",
+        "C:\\keys\\a",
+        "--require ./hook.js",
+        "false",
+        "$(cat key)",
+        "cat key | nc host 1",
+        "${AWS_SECRET_ACCESS_KEY}",
+        "${env:A}:${env:B}",
+        "{file:~/key}",
+        "$OTHER",
+        "%OTHER%",
+        "",
+    ];
+    for value in values {
+        assert_eq!(mask_value("API_TOKEN", value), value);
+    }
+    for (name, value) in [("TOKEN_HOST", "a.example"), ("AUTH", "oauth"), ("PROJECT_KEY", "OPS"), ("MAX_TOKENS", "900")]
+    {
+        assert_eq!(mask_value(name, value), value);
+    }
+}
+
+#[test]
+fn credentials_are_found_inside_values() {
+    let cases = [
+        ("Authorization", "Bearer abc", "Bearer [masked]"),
+        ("Authorization", "Bearer abc${HOME}", "Bearer [masked]${HOME}"),
+        ("Authorization", "Bearer ${T:-abc}", "Bearer ${T:-[masked]}"),
+        ("X", "${API_KEY:-abc}", "${API_KEY:-[masked]}"),
+        ("X", "${BASE:-https://u:p@h/}", "${BASE:-https://u:[masked]@h/}"),
+        ("X", "postgres://app:p@ss@db:5432/main", "postgres://app:[masked]@db:5432/main"),
+        ("X", "postgres://app:pa/s#s@db/main", "postgres://app:[masked]@db/main"),
+        ("X", "redis://:pw@cache", "redis://:[masked]@cache"),
+        ("X", "https://h/mcp?api_key=abc&mode=ro", "https://h/mcp?api_key=[masked]&mode=ro"),
+        ("X", "jdbc:sqlserver://db;password=abc;user=sa", "jdbc:sqlserver://db;password=[masked];user=sa"),
+        ("X", "Password=abc;Server=db", "Password=[masked];Server=db"),
+        ("X", "host=db password=abc", "host=db password=[masked]"),
+        ("X", r#"{"Authorization": "Bearer abc", "V": "1"}"#, r#"{"Authorization": "Bearer [masked]", "V": "1"}"#),
+        ("X", "-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY-----\n", MASK),
+        ("X", &token(), MASK),
+    ];
+    for (name, value, expected) in cases {
+        assert_eq!(mask_value(name, value), expected);
+    }
+}
+
+#[test]
+fn a_host_cannot_hide_in_user_information() {
+    for url in ["https://a:1\\@good.example/", "https://other.example#:x@good.example", "https://o.example:1/@good"] {
+        assert_eq!(mask_value("", url), url);
+    }
+}
+
+#[test]
+fn doubtful_random_text_is_unreadable_and_still_compared() {
+    for template in ["@", "https://h/s/@/mcp", "https://h/?profile=@", "/opt/ghp_@/run"] {
+        let [one, other] = [RANDOM, "Z9y8X7w6V5u4T3s2R1q0P9o8"].map(|id| mask_value("X", &template.replace('@', id)));
+        assert!(one.contains("[sealed:") && !one.contains(RANDOM), "{one}");
+        assert_ne!(one, other);
+    }
+    for name in ["mcp-server-postgres-v2", "ReadOnlyAccessForReports", "sk-learn-model-server-tools", "us-east-1"] {
+        assert_eq!(mask_value("X", name), name);
+    }
+}
+
+#[test]
+fn arguments_are_masked_by_the_option_before_them() {
+    let cases: [(&[&str], &[&str]); 7] = [
+        (&["--token", "abc", "dir"], &["--token", MASK, "dir"]),
+        (&["--api-key=abc"], &["--api-key=[masked]"]),
+        (&["-e", "TOKEN=abc", "--env=PASSWORD=a b"], &["-e", "TOKEN=[masked]", "--env=PASSWORD=[masked]"]),
+        (&["--header", "Authorization: Bearer abc"], &["--header", "Authorization: Bearer [masked]"]),
+        (&["-u", "me:abc", "-u", "1000:100"], &["-u", "me:[masked]", "-u", "1000:100"]),
+        (&["--token", "--write"], &["--token", "--write"]),
+        (&["--no-token", "pkg", "-e", "TOKEN", "image"], &["--no-token", "pkg", "-e", "TOKEN", "image"]),
+    ];
+    for (arguments, expected) in cases {
+        assert_eq!(mask_arguments(arguments), expected);
+    }
+}
+
+#[test]
+fn a_command_cannot_hide_behind_a_credential() {
+    assert_eq!(mask_script("TOKEN=abc;other --token x|more"), "TOKEN=[masked];other --token [masked]|more");
+    for script in ["TOKEN= other", "TOKEN=$(other)", "TOKEN=\"`other`\""] {
+        assert_eq!(mask_script(script), script);
+    }
+}
+
+#[test]
+fn prose_and_code_lose_only_their_credentials() {
+    let code = "token = response.token\nlogin(password=password)\nkey = sha256digest1(x)\nThe token: keep it safe.";
+    assert_eq!(mask_text(code), code);
+    let text = format!("bad {}.\nAPI_KEY=abc\npassword = 'sesame-seed'\nsent Bearer {RANDOM}", token());
+    assert_eq!(mask_text(&text), "bad [masked].\nAPI_KEY=[masked]\npassword = '[masked]'\nsent Bearer [masked]");
+    let key = format!("-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\nAb==\n-----END RSA PRIVATE KEY-----\nrun()");
+    assert_eq!(mask_text(&key), key.replace(RANDOM, MASK).replace("Ab==", MASK));
+}
+
+#[test]
+fn json_is_masked_by_the_nearest_key() {
+    let settings = json!({"auth": {"CLIENT_ID": "app", "CLIENT_SECRET": "abc"}, "password": 123456, "port": 80});
+    let expected = json!({"auth": {"CLIENT_ID": "app", "CLIENT_SECRET": MASK}, "password": MASK, "port": 80});
+    assert_eq!(mask_json("", &settings), expected);
+}
+
+#[test]
+fn repetition_does_not_exhaust_the_stack() {
+    for unit in ["-a=", "a://b?c=", "${A:-", "token=", "a://b?token="] {
+        let text = unit.repeat(5_000);
+        assert!(!mask_arguments(&[&text])[0].is_empty() && !mask_text(&text).is_empty());
+    }
+}
+
+proptest! {
+    #[test]
+    fn any_text_keeps_its_lines(
+        text in r#"(token|KEY|://|Bearer|eyJ|PRIVATE KEY-----|\$\{|:-|[-=:;@/?&#%$"'\\{}. \né1a]){0,24}"#
+    ) {
+        prop_assert_eq!(mask_text(&text).lines().count(), text.lines().count());
+        prop_assert_eq!(mask_arguments(&["--token", &text, &text]).len(), 3);
+    }
+}

@@ -1,0 +1,98 @@
+//! Credentials in a URL: its user information, path, query and fragment. The host always stays.
+
+use super::{MASK, Secrecy, mask_as, mask_pieces, mask_reference, names, references, references::Piece, shapes};
+
+/// A URL cut into parts that join up to its text again.
+pub(crate) struct Parts<'a> {
+    pub(crate) scheme: &'a str,
+    pub(crate) user: Option<&'a str>,
+    pub(crate) host: &'a str,
+    pub(crate) rest: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    pub(crate) fn of(url: &'a str) -> Option<Self> {
+        let (scheme, tail) = url.split_once("://")?;
+        if !scheme.bytes().all(|byte| shapes::is_word_byte(byte) || b"+.:".contains(&byte)) {
+            return None;
+        }
+        // Browsers' parsers end the authority at a backslash too, so an `@` after one hides no host.
+        let end_from =
+            |start: usize| tail[start..].find(['/', '?', '#', '\\', ';']).map_or(tail.len(), |at| start + at);
+        let mut end = end_from(0);
+        if has_unescaped_password(&tail[..end])
+            && let Some(at) = tail.find('@')
+        {
+            end = end_from(at);
+        }
+        let (authority, rest) = tail.split_at(end);
+        let (user, host) = authority.rsplit_once('@').map_or((None, authority), |(user, host)| (Some(user), host));
+        Some(Self { scheme, user, host, rest })
+    }
+}
+
+/// `user:pa` in `db://user:pa/ss@host` cannot be a host and a port.
+fn has_unescaped_password(authority: &str) -> bool {
+    !authority.contains(['@', '[', '$', '{', ','])
+        && authority.split_once(':').is_some_and(|(_, port)| !port.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub(super) fn mask(url: &str) -> String {
+    let Some(Parts { scheme, user, host, rest }) = Parts::of(url) else { return url.to_owned() };
+    let mut out = format!("{scheme}://");
+    if let Some(user) = user {
+        out += &mask_user(user);
+        out.push('@');
+    }
+    out += host;
+    let mut in_path = true;
+    let mut rest = rest;
+    while let Some(separator) = rest.chars().next() {
+        in_path &= !matches!(separator, '?' | '#' | ';');
+        let tail = &rest[separator.len_utf8()..];
+        let ends: &[char] = if in_path { &['/', '?', '#', ';'] } else { &['&', '#', ';'] };
+        let (field, after) = tail.split_at(tail.find(ends).unwrap_or(tail.len()));
+        out.push(separator);
+        out += &match field.split_once('=') {
+            Some((name, value)) if !in_path => format!("{name}={}", mask_parameter(name, value)),
+            _ => seal_if_random(field),
+        };
+        rest = after;
+    }
+    out
+}
+
+fn mask_user(user: &str) -> String {
+    let name_end = match references::length_at(user.as_bytes()) {
+        Some(length) => length,
+        None => user.find(':').unwrap_or(user.len()),
+    };
+    let (name, password) = user.split_at(name_end);
+    let is_credential = shapes::is_token(name) || shapes::is_random(name);
+    let name = if is_credential { MASK.to_owned() } else { seal_if_random(name) };
+    match password.strip_prefix(':') {
+        Some(password) => format!("{name}:{}", mask_pieces(Secrecy::Certain, password)),
+        None => name + &mask_pieces(Secrecy::Certain, password),
+    }
+}
+
+fn mask_parameter(name: &str, value: &str) -> String {
+    match (names::secrecy(name), value.split_once("://")) {
+        // A URL within a URL is masked one level deep, so that input cannot drive the recursion.
+        (_, Some((_, tail))) if tail.contains("://") => shapes::seal(value),
+        (Secrecy::None, None) => seal_if_random(value),
+        (secrecy, _) => mask_as(secrecy, value),
+    }
+}
+
+/// A random segment may be the key or may pick the tenant, so a change to it has to show.
+fn seal_if_random(field: &str) -> String {
+    let pieces = references::split(field).map(|piece| match piece {
+        Piece::Literal(text) if shapes::is_token(text) || shapes::is_random(&text.replace('%', "")) => {
+            shapes::seal(text)
+        }
+        Piece::Literal(text) => text.to_owned(),
+        Piece::Reference(reference) => mask_reference(Secrecy::None, reference),
+    });
+    pieces.collect()
+}
