@@ -1,1 +1,4 @@
-//! Running MCP servers, over HTTP or standard input and output.
+//! Talks to running MCP servers.
+
+pub mod http;
+pub mod wrapper;

@@ -1,1 +1,36 @@
-//! Limits of the live area.
+//! Limits on talking to a running server. A whole listing is also held to [`INPUT_BYTES`](super::INPUT_BYTES).
+
+use std::time::Duration;
+
+/// How long one server may take to list its whole catalog, unless `--timeout` says otherwise.
+pub const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How long a local server may ignore `server/discover` before it is also sent `initialize`.
+pub const ERA_PROBE: Duration = Duration::from_secs(2);
+
+/// How long a local server gets to exit at each step of its shutdown.
+pub const EXIT_GRACE: Duration = Duration::from_secs(1);
+
+/// The most pages of one list.
+pub const PAGES: usize = 1000;
+
+/// How often a list is read in a row while its server keeps changing it.
+pub const LIST_ATTEMPTS: usize = 3;
+
+/// The most redirects of one HTTP request.
+pub const REDIRECTS: usize = 5;
+
+/// How often in a row a cut reply stream is resumed without bringing a new event.
+pub const RESUMPTIONS: usize = 3;
+
+/// The most requests that may wait for one remote server's replies.
+pub const OPEN_REQUESTS: usize = 256;
+
+/// How much of a server's error text is quoted, in bytes.
+pub const QUOTED_BYTES: usize = 600;
+
+/// The most observations that one run of the proxy adds to the ledger.
+pub const PROXY_OBSERVATIONS: usize = 20;
+
+/// How many servers are listed at once.
+pub const PARALLEL_SERVERS: usize = 16;
