@@ -1,1 +1,75 @@
-//! Skills, plugins and packages, as folders or archives.
+//! Reads the files of a skill, plugin or package, from a folder or an archive. Nothing is unpacked or run.
+//!
+//! Each file is an item `file/<path>`, an object with these members. Those that do not apply are absent.
+//!
+//! | Member | Meaning |
+//! |---|---|
+//! | `sha256`, `size` | of the file's exact bytes, as `sha256sum` and `wc -c` print them |
+//! | `executable` | `true` if it has a run bit |
+//! | `binary` | not text: `elf`, `mach-o`, `pe`, `wasm`, `bytecode`, `archive`, `media` or `data` |
+//! | `sha256_lf` | for text that holds CRLF, the digest with LF in its place |
+//! | `text` | names the kept text, which has LF line endings and no secrets |
+//! | `masked` | `true` if secrets were masked in the kept text |
+//! | `data` | what a known file declares, as JSON: front matter, `package.json`, `pyproject.toml`, `METADATA` |
+//! | `shell` | the commands that a Markdown file has its client run |
+//! | `link` | a symbolic link's target; a link has no other member |
+
+mod collector;
+mod content;
+mod declared;
+mod error;
+mod folder;
+mod paths;
+pub(crate) mod skill;
+mod tarball;
+mod zipped;
+
+use std::{fs::File, io::Read as _, path::Path};
+
+use countersign_schemas::{Snapshot, limits::bundle::ARCHIVE_BYTES};
+
+pub use error::BundleError;
+
+/// The version of these capture rules.
+const PROFILE: u32 = 1;
+
+/// What the key of a file's item holds before its path.
+pub(crate) const ITEM_PREFIX: &str = "file/";
+
+/// Reads a folder or an archive.
+pub fn read(path: &Path) -> Result<Snapshot, BundleError> {
+    if path.is_dir() {
+        return folder::read(path);
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(ARCHIVE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|source| BundleError::unreadable(path, source))?;
+    read_archive(&bytes)
+}
+
+/// Whether a file that starts with these bytes is an archive. The first 512 are enough.
+pub fn is_archive(start: &[u8]) -> bool {
+    zipped::is_zip(start) || tarball::is_tarball(start)
+}
+
+/// Reads a tar (plain or gzip) or ZIP archive: an npm tarball, a wheel, an sdist, an `.mcpb` or a zipped skill.
+///
+/// When one folder holds everything, paths start below it, so an archive and its unpacked folder are one snapshot.
+pub fn read_archive(bytes: &[u8]) -> Result<Snapshot, BundleError> {
+    let mut files = collect_archive(bytes)?;
+    files.unwrap_root();
+    files.finish()
+}
+
+fn collect_archive(bytes: &[u8]) -> Result<collector::Collector, BundleError> {
+    if bytes.len() > ARCHIVE_BYTES {
+        Err(BundleError::ArchiveTooLarge)
+    } else if zipped::is_zip(bytes) {
+        zipped::collect(bytes)
+    } else if tarball::is_tarball(bytes) {
+        tarball::collect(bytes)
+    } else {
+        Err(BundleError::NotAnArchive)
+    }
+}

@@ -1,0 +1,224 @@
+//! Gathers entries in any order, holds them to the limits, and makes the snapshot.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Read},
+};
+
+use countersign_schemas::{Kind, Snapshot, SnapshotBuilder, limits::bundle as limits};
+use serde_json::{Value, json};
+
+use super::{
+    BundleError, ITEM_PREFIX, PROFILE,
+    content::{Content, Digester},
+    declared, folder, paths, skill,
+};
+use crate::secrets;
+
+enum Entry {
+    File { content: Content, executable: bool },
+    Link(String),
+}
+
+pub(super) struct Collector {
+    entries: BTreeMap<String, Entry>,
+    /// For an archive, how many bytes it may unpack to.
+    archive_budget: Option<u64>,
+    seen: usize,
+    bytes: u64,
+    kept: KeptTexts,
+}
+
+impl Collector {
+    pub fn for_folder() -> Self {
+        Self { entries: BTreeMap::new(), archive_budget: None, seen: 0, bytes: 0, kept: KeptTexts::default() }
+    }
+
+    pub fn for_archive(size: usize) -> Self {
+        let budget =
+            size.saturating_mul(limits::EXPANSION_RATIO).clamp(limits::EXPANSION_FLOOR_BYTES, limits::UNPACKED_BYTES);
+        Self { archive_budget: Some(budget as u64), ..Self::for_folder() }
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.archive_budget.unwrap_or(limits::UNPACKED_BYTES as u64)
+    }
+
+    /// Counts an entry of any sort, folders included, and returns its normal path.
+    pub fn admit(&mut self, raw_path: &[u8]) -> Result<String, BundleError> {
+        self.seen += 1;
+        if self.seen > limits::ENTRIES {
+            return Err(BundleError::TooManyEntries);
+        }
+        paths::normalise(raw_path)
+    }
+
+    /// Reads a file to its end. Sizes that an archive declares are never believed.
+    pub fn add_file(
+        &mut self,
+        path: String,
+        executable: bool,
+        reader: impl Read,
+        on_error: impl FnOnce(io::Error) -> BundleError,
+    ) -> Result<(), BundleError> {
+        let mut digester = Digester::default();
+        self.bytes += io::copy(&mut reader.take(self.budget() - self.bytes + 1), &mut digester).map_err(on_error)?;
+        if self.bytes > self.budget() {
+            return Err(self.archive_budget.map_or(BundleError::FolderTooLarge, BundleError::Bomb));
+        }
+        let mut content = digester.finish();
+        if let Some(text) = content.text.take().filter(|_| is_worth_keeping(&path)) {
+            self.kept.offer(&content.sha256, text);
+        }
+        self.insert(path, Entry::File { content, executable })
+    }
+
+    pub fn add_link(&mut self, path: String, target: &[u8]) -> Result<(), BundleError> {
+        self.insert(path, Entry::Link(paths::portable(target)?.to_owned()))
+    }
+
+    fn insert(&mut self, path: String, entry: Entry) -> Result<(), BundleError> {
+        if path.is_empty() {
+            return Err(BundleError::BadPath(path, "names no file"));
+        }
+        match self.entries.insert(path.clone(), entry) {
+            Some(_) => Err(BundleError::Duplicate(path.clone(), path)),
+            None => Ok(()),
+        }
+    }
+
+    /// If one folder holds every entry, makes it the root, and says so.
+    pub fn unwrap_root(&mut self) -> bool {
+        let root = self.entries.keys().next().and_then(|path| Some(path[..=path.find('/')?].to_owned()));
+        // A wheel that has only metadata is not wrapped in that folder.
+        let Some(root) = root.filter(|root| !root.ends_with(".dist-info/")) else { return false };
+        if !self.entries.keys().all(|path| path.starts_with(&root)) {
+            return false;
+        }
+        let entries = std::mem::take(&mut self.entries);
+        self.entries = entries.into_iter().map(|(path, entry)| (path[root.len()..].to_owned(), entry)).collect();
+        true
+    }
+
+    pub fn finish(self) -> Result<Snapshot, BundleError> {
+        if self.entries.is_empty() {
+            return Err(BundleError::Empty);
+        }
+        if self.archive_budget.is_some() {
+            self.refuse_collisions()?;
+        }
+        self.refuse_escaping_links()?;
+        let mut builder = Snapshot::builder(Kind::Bundle, PROFILE);
+        for (path, entry) in &self.entries {
+            let item = match entry {
+                Entry::Link(target) => json!({"link": target}),
+                Entry::File { content, executable } => {
+                    let text = self.kept.get(content).filter(|_| is_worth_keeping(path));
+                    file_item(path, content, *executable, text, &mut builder)
+                }
+            };
+            builder.insert(format!("{ITEM_PREFIX}{path}"), &item)?;
+        }
+        Ok(builder.build())
+    }
+
+    /// When two entries share a place, their order picks the winner, and a snapshot records no order.
+    fn refuse_collisions(&self) -> Result<(), BundleError> {
+        let mut places = BTreeMap::new();
+        for path in self.entries.keys() {
+            if let Some(other) = places.insert(paths::folded(path), path) {
+                return Err(BundleError::Duplicate(other.clone(), path.clone()));
+            }
+        }
+        for (place, &path) in &places {
+            if let Some(&parent) = place.match_indices('/').find_map(|(end, _)| places.get(&place[..end])) {
+                return Err(BundleError::Duplicate(parent.clone(), path.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_escaping_links(&self) -> Result<(), BundleError> {
+        let links = || {
+            self.entries.iter().filter_map(|(path, entry)| match entry {
+                Entry::Link(target) => Some((path, target.as_str())),
+                Entry::File { .. } => None,
+            })
+        };
+        let mut targets = BTreeMap::new();
+        for (path, target) in links() {
+            if targets.insert(paths::folded(path), target).is_some() {
+                return Err(BundleError::BadPath(path.clone(), "is a link that differs from another only in case"));
+            }
+        }
+        for (path, target) in links() {
+            let is_unread =
+                |end: &str| end.split('/').next().is_some_and(|top| folder::is_skipped(&top.to_lowercase()));
+            if paths::resolve(path, &targets).is_none_or(|end| is_unread(&end)) {
+                return Err(BundleError::EscapingLink(path.clone(), target.to_owned()));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn file_item(path: &str, content: &Content, executable: bool, text: Option<&str>, to: &mut SnapshotBuilder) -> Value {
+    let mut item = json!({"sha256": content.sha256, "size": content.size});
+    let mut set = |name: &str, value: Option<Value>| value.map(|value| item[name] = value);
+    set("executable", executable.then_some(true.into()));
+    set("binary", content.binary.map(Value::from));
+    set("sha256_lf", content.sha256_lf.as_deref().map(Value::from));
+    if let Some(text) = text {
+        let with_lf = content.sha256_lf.is_some().then(|| text.replace("\r\n", "\n"));
+        let text = with_lf.as_deref().unwrap_or(text);
+        let masked = secrets::mask_text(text);
+        set("masked", (masked != text).then_some(true.into()));
+        set("text", Some(to.keep_text(&masked).to_string().into()));
+        set("data", declared::data(path, &masked));
+        if skill::is_markdown(path) {
+            let commands: Vec<_> = skill::shell_commands(&masked).into_iter().map(|shell| shell.command).collect();
+            set("shell", (!commands.is_empty()).then(|| commands.into()));
+        }
+    }
+    item
+}
+
+/// Source maps are large and unreadable, and the other files exist to hold credentials.
+fn is_worth_keeping(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_sample = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
+    let holds_credentials = (name == ".env" || name.starts_with(".env.")) && !is_sample
+        || matches!(name, ".netrc" | ".pypirc" | ".git-credentials" | ".pgpass" | "credentials")
+        || name.ends_with(".key");
+    !holds_credentials
+        && ![".js.map", ".cjs.map", ".mjs.map", "ts.map", ".css.map"].iter().any(|end| name.ends_with(end))
+}
+
+/// The smallest distinct texts that fit the limit together, whatever order they come in.
+#[derive(Default)]
+struct KeptTexts {
+    by_size: BTreeMap<(u64, String), String>,
+    bytes: usize,
+    smallest_dropped: Option<(u64, String)>,
+}
+
+impl KeptTexts {
+    fn offer(&mut self, sha256: &str, text: String) {
+        let key = (text.len() as u64, sha256.to_owned());
+        if self.by_size.contains_key(&key) || self.smallest_dropped.as_ref().is_some_and(|dropped| key >= *dropped) {
+            return;
+        }
+        self.bytes += text.len();
+        self.by_size.insert(key, text);
+        while self.bytes > limits::KEPT_TOTAL_BYTES
+            && let Some((key, text)) = self.by_size.pop_last()
+        {
+            self.bytes -= text.len();
+            self.smallest_dropped = Some(key);
+        }
+    }
+
+    fn get(&self, content: &Content) -> Option<&str> {
+        self.by_size.get(&(content.size, content.sha256.clone())).map(String::as_str)
+    }
+}

@@ -1,0 +1,58 @@
+//! Walks a folder without following any link inside it.
+
+use std::{fs, path::Path};
+
+use countersign_schemas::Snapshot;
+
+use super::{BundleError, collector::Collector};
+
+/// These change with every commit and approval. Only at the top are they left out.
+pub(super) fn is_skipped(path: &str) -> bool {
+    matches!(path, ".git" | ".countersign")
+}
+
+pub(super) fn read(root: &Path) -> Result<Snapshot, BundleError> {
+    let mut files = Collector::for_folder();
+    let mut folders = vec![(root.to_owned(), String::new())];
+    while let Some((folder, prefix)) = folders.pop() {
+        let unlisted = |source| BundleError::unreadable(&folder, source);
+        for entry in fs::read_dir(&folder).map_err(unlisted)? {
+            let entry = entry.map_err(unlisted)?;
+            let path = files.admit(&[b"./", prefix.as_bytes(), entry.file_name().as_encoded_bytes()].concat())?;
+            if is_skipped(&path) {
+                continue;
+            }
+            let location = entry.path();
+            let unreadable = |source| BundleError::unreadable(&location, source);
+            let file_type = entry.file_type().map_err(unreadable)?;
+            if file_type.is_dir() {
+                folders.push((location, path + "/"));
+            } else if file_type.is_symlink() {
+                let target = fs::read_link(&location).map_err(unreadable)?;
+                let target = target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                files.add_link(path, target.as_bytes())?;
+            } else if file_type.is_file() {
+                let file = fs::File::open(&location).map_err(unreadable)?;
+                let metadata = file.metadata().map_err(unreadable)?;
+                // It may have been swapped since the folder was listed.
+                if !metadata.is_file() {
+                    return Err(BundleError::Special(path));
+                }
+                files.add_file(path, is_executable(&metadata), file, unreadable)?;
+            } else {
+                return Err(BundleError::Special(path));
+            }
+        }
+    }
+    files.finish()
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &fs::Metadata) -> bool {
+    false
+}
