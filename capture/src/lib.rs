@@ -1,11 +1,14 @@
 //! Reads the outside world into snapshots: files, client configs, archives, source code and MCP servers.
 
 pub mod bundle;
+pub mod catalog;
 pub mod document;
 pub mod hook;
+pub mod input;
 pub mod launch;
 pub mod live;
 pub mod manifest;
 pub mod reach;
 pub mod registry;
 pub mod secrets;
+mod sse;

@@ -36,21 +36,9 @@ impl JsonError {
 
 /// Reads one JSON value.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
-    parse_to_depth(text, limits::JSON_DEPTH)
-}
-
-pub(crate) fn parse_to_depth(text: &str, levels_left: usize) -> Result<Value, JsonError> {
     let mut parser = serde_json::Deserializer::from_str(text);
-    let value = Strict { levels_left }.deserialize(&mut parser);
+    let value = Strict { levels_left: limits::JSON_DEPTH }.deserialize(&mut parser);
     value.and_then(|value| parser.end().map(|()| value)).map_err(|error| JsonError::from_parser(&error))
-}
-
-/// Reads values that follow one another, as in JSON Lines.
-pub fn parse_sequence(text: &str) -> Result<Vec<Value>, JsonError> {
-    serde_json::Deserializer::from_str(text)
-        .into_iter::<StrictValue>()
-        .map(|value| value.map(|StrictValue(value)| value).map_err(|error| JsonError::from_parser(&error)))
-        .collect()
 }
 
 /// The JSON pointer (RFC 6901) of the member `token` of the value at `parent`.
@@ -66,26 +54,15 @@ pub(crate) fn nests_deeper_than(value: &Value, levels: usize) -> bool {
     }
 }
 
-struct StrictValue(Value);
-
-impl<'de> de::Deserialize<'de> for StrictValue {
-    fn deserialize<D: de::Deserializer<'de>>(parser: D) -> Result<Self, D::Error> {
-        Strict { levels_left: limits::JSON_DEPTH }.deserialize(parser).map(Self)
-    }
+pub(crate) fn one_level_down<E: de::Error>(levels_left: usize) -> Result<usize, E> {
+    levels_left
+        .checked_sub(1)
+        .ok_or_else(|| E::custom(format_args!("nested more than {} levels deep", limits::JSON_DEPTH)))
 }
 
 #[derive(Clone, Copy)]
 struct Strict {
     levels_left: usize,
-}
-
-impl Strict {
-    fn descend<E: de::Error>(self) -> Result<Self, E> {
-        match self.levels_left.checked_sub(1) {
-            Some(levels_left) => Ok(Self { levels_left }),
-            None => Err(E::custom(format_args!("nested more than {} levels deep", limits::JSON_DEPTH))),
-        }
-    }
 }
 
 impl<'de> DeserializeSeed<'de> for Strict {
@@ -128,7 +105,7 @@ impl<'de> Visitor<'de> for Strict {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let inner = self.descend()?;
+        let inner = Self { levels_left: one_level_down(self.levels_left)? };
         let mut elements = Vec::new();
         while let Some(element) = access.next_element_seed(inner)? {
             elements.push(element);
@@ -137,7 +114,7 @@ impl<'de> Visitor<'de> for Strict {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let inner = self.descend()?;
+        let inner = Self { levels_left: one_level_down(self.levels_left)? };
         let mut members = Map::new();
         while let Some(key) = access.next_key::<String>()? {
             match members.entry(key) {

@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{Digest, Kind, Surface, canonical, json, json::JsonError, limits};
+use crate::{Digest, Kind, Surface, canonical, canonical::Canonical, json::JsonError, limits};
 
 const ITEM_DOMAIN: &str = "countersign/item/1";
 const SNAPSHOT_DOMAIN: &str = "countersign/snapshot/1";
@@ -49,14 +49,14 @@ pub struct Snapshot {
 /// The canonical text is the truth, so `1.0` and `1` read back alike. Most items are only ever compared by digest.
 #[derive(Debug)]
 struct Item {
-    canonical: String,
+    canonical: Canonical<'static>,
     digest: Digest,
     value: OnceLock<Value>,
 }
 
 impl Item {
     fn value(&self) -> &Value {
-        self.value.get_or_init(|| json::parse(&self.canonical).expect("canonical text within the depth limit parses"))
+        self.value.get_or_init(|| self.canonical.to_value())
     }
 }
 
@@ -160,18 +160,19 @@ impl SnapshotBuilder {
     /// Adds an item whose key is not yet taken.
     pub fn insert(&mut self, key: impl Into<String>, value: &Value) -> Result<(), SnapshotError> {
         let key = key.into();
-        if json::nests_deeper_than(value, limits::JSON_DEPTH) {
-            return Err(SnapshotError::TooDeep(key));
+        match Canonical::from_value(value) {
+            Some(canonical) => self.insert_canonical(key, canonical),
+            None => Err(SnapshotError::TooDeep(key)),
         }
-        self.insert_canonical(key, canonical::to_string(value))
     }
 
-    pub(crate) fn insert_canonical(&mut self, key: String, canonical: String) -> Result<(), SnapshotError> {
+    /// Like [`insert`](Self::insert), for a value that is already canonical text.
+    pub fn insert_canonical(&mut self, key: String, canonical: Canonical<'_>) -> Result<(), SnapshotError> {
         match self.items.entry(key) {
             Entry::Occupied(taken) => Err(SnapshotError::DuplicateItem(taken.key().clone())),
             Entry::Vacant(slot) => {
-                let digest = Digest::of(ITEM_DOMAIN, canonical.as_bytes());
-                slot.insert(Arc::new(Item { canonical, digest, value: OnceLock::new() }));
+                let digest = Digest::of(ITEM_DOMAIN, canonical.as_str().as_bytes());
+                slot.insert(Arc::new(Item { canonical: canonical.into_owned(), digest, value: OnceLock::new() }));
                 Ok(())
             }
         }

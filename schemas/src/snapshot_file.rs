@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::{Kind, Snapshot, SnapshotError, json, limits, visible};
+use crate::{Kind, Snapshot, SnapshotError, canonical::Canonical, json, limits, visible};
 
 const FORMAT: u64 = 1;
 /// The file's own object and `items` stand above each item.
@@ -34,18 +34,27 @@ impl SnapshotFile {
 
     /// Reads such a text. The caller compares the fingerprint with the one that it expects.
     pub fn read(text: &str) -> Result<Snapshot, SnapshotError> {
-        let mut value = json::parse_to_depth(text, limits::JSON_DEPTH + ENVELOPE_LEVELS)?;
-        match value.get("format").and_then(Value::as_u64) {
-            Some(FORMAT) => {}
-            Some(other) => return Err(SnapshotError::UnknownFormat(other)),
-            None => return Err(SnapshotError::Shape("it has no `format`".into())),
+        let whole = Canonical::parse_to_depth(text, limits::JSON_DEPTH + ENVELOPE_LEVELS)?;
+        let fields = whole.members().unwrap_or_default();
+        let (mut header, mut items) = (Map::new(), Vec::new());
+        for (key, value) in &fields {
+            // Items stay text: most are only ever compared by digest.
+            let value = match value.members() {
+                Some(members) if key == "items" => {
+                    items = members;
+                    Value::Object(Map::new())
+                }
+                _ => json::parse(value.as_str())?,
+            };
+            header.insert(key.to_string(), value);
         }
-        // Items bypass serde, which would give keys such as serde_json's private markers a meaning.
-        let items = value.get_mut("items").and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default();
-        let file = Self::deserialize(value).map_err(|error| SnapshotError::Shape(error.to_string()))?;
+        if let Some(other) = header.get("format").and_then(Value::as_u64).filter(|&format| format != FORMAT) {
+            return Err(SnapshotError::UnknownFormat(other));
+        }
+        let file = Self::deserialize(header).map_err(|error| SnapshotError::Shape(error.to_string()))?;
         let mut builder = Snapshot::builder(file.kind, file.profile);
         for (key, value) in items {
-            builder.insert(key, &value)?;
+            builder.insert_canonical(key.into_owned(), value)?;
         }
         Ok(builder.build())
     }

@@ -3,11 +3,14 @@
 
 use std::{fs, path::Path};
 
-use countersign_schemas::{Kind, Snapshot, SnapshotFile, canonical, encoding, json, visible};
+use countersign_schemas::{Kind, Snapshot, SnapshotFile, canonical, canonical::Canonical, encoding, json, visible};
+use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 fn canonical_text(text: &str) -> String {
-    canonical::to_string(&json::parse(text).unwrap())
+    let from_tree = canonical::to_string(&json::parse(text).unwrap());
+    assert_eq!(Canonical::parse(text).unwrap().as_str(), from_tree);
+    from_tree
 }
 
 fn snapshot(kind: Kind, profile: u32, key: &str, value: &Value) -> Snapshot {
@@ -96,4 +99,38 @@ fn every_saved_encoding_gives_the_same_text() {
     }
     assert!(encoding::decode(b"\xff\xfe{\0}").is_err());
     assert!(encoding::decode(b"{\n\xe9}").unwrap_err().to_string().starts_with("line 2"));
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let text = || "[a-c\"\\\\,:\\[\\]{}\n\u{1}\u{7f}é\u{ff5e}\u{1f600}]{0,4}";
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        text().prop_map(Value::from),
+    ];
+    leaf.prop_recursive(4, 48, 5, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+            prop::collection::vec((text(), inner), 0..5).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn text_and_tree_agree_on_the_canonical_form_and_its_parts(value in any_json()) {
+        let text = Canonical::parse(&visible::to_json_pretty(&value).unwrap()).unwrap();
+        prop_assert_eq!(text.as_str(), canonical::to_string(&value));
+        prop_assert_eq!(canonical::to_string(&text.to_value()), text.as_str());
+        let elements = text.elements().map(|all| all.map(|part| part.as_str().to_owned()).collect::<Vec<_>>());
+        prop_assert_eq!(elements, value.as_array().map(|all| all.iter().map(canonical::to_string).collect()));
+        prop_assert_eq!(text.members().map(|all| all.len()), value.as_object().map(|all| all.len()));
+        for (key, member) in value.as_object().into_iter().flatten() {
+            prop_assert_eq!(text.get(key), Canonical::from_value(member));
+        }
+    }
 }

@@ -2,9 +2,14 @@
 //!
 //! RFC 8785 would give 9007199254740993 and 9007199254740992 one text, and real schemas carry 64-bit bounds.
 
+mod text;
+mod transcode;
+
 use std::{cmp::Ordering, fmt::Write as _};
 
 use serde_json::{Number, Value};
+
+pub use text::Canonical;
 
 /// The canonical text of `value`.
 pub fn to_string(value: &Value) -> String {
@@ -46,11 +51,11 @@ fn write_value(out: &mut String, value: &Value) {
     }
 }
 
-pub(crate) fn key_order(left: &str, right: &str) -> Ordering {
+fn key_order(left: &str, right: &str) -> Ordering {
     if left.is_ascii() || right.is_ascii() { left.cmp(right) } else { left.encode_utf16().cmp(right.encode_utf16()) }
 }
 
-pub(crate) fn write_number(out: &mut String, number: &Number) {
+fn write_number(out: &mut String, number: &Number) {
     match number.as_f64() {
         Some(double) if number.is_f64() => out.push_str(ryu_js::Buffer::new().format_finite(double)),
         _ => out.push_str(&number.to_string()),
