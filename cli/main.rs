@@ -1,3 +1,32 @@
 //! The `countersign` command.
 
-fn main() {}
+mod args;
+mod commands;
+mod compare;
+mod context;
+mod error;
+#[cfg(test)]
+mod json_schemas;
+mod output;
+mod platform;
+mod project;
+mod render;
+mod signing;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::{args::Cli, context::Context};
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.command.run(&Context::new(cli.format)) {
+        Ok(exit) => exit.into(),
+        Err(failure) => {
+            output::notify(&failure.page());
+            failure.exit.into()
+        }
+    }
+}

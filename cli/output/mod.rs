@@ -1,0 +1,108 @@
+//! All that is written to the terminal. Text goes through [`Line`], which makes hidden characters visible.
+
+mod page;
+mod wrap;
+
+use std::{
+    env, fmt,
+    io::{self, BufRead, IsTerminal, Write},
+};
+
+use clap::ValueEnum;
+use countersign_schemas::visible;
+use serde::Serialize;
+
+pub use page::{Line, Page, Style};
+
+use crate::error::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Jsonl,
+    Csv,
+    Markdown,
+    Sarif,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+/// Writes a page to stdout.
+pub fn print(page: &Page) -> Result<(), Failure> {
+    let is_terminal = io::stdout().is_terminal();
+    print_raw(&page.render(width(is_terminal), wants_colour(is_terminal)))
+}
+
+/// Writes indented JSON to stdout, with hidden characters escaped.
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    print_raw(&(visible::to_json_pretty(value).map_err(Failure::new)? + "\n"))
+}
+
+/// Writes text that the caller has already made safe. A reader that has left, as `head` does, is no error: the exit
+/// code must still be the command's own.
+pub fn print_raw(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::about("cannot write the report", error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a page to stderr. There is nowhere to report a failure to do so.
+pub fn notify(page: &Page) {
+    let is_terminal = io::stderr().is_terminal();
+    let _ = io::stderr().write_all(page.render(width(is_terminal), wants_colour(is_terminal)).as_bytes());
+}
+
+/// Whether a person is there to answer.
+pub fn can_prompt() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks a question whose default is no. Check [`can_prompt`] first.
+pub fn confirm(question: &str) -> Result<bool, Failure> {
+    let mut answer = String::new();
+    write!(io::stderr(), "{} [y/N] ", visible::escape(question))
+        .and_then(|()| io::stdin().lock().read_line(&mut answer))
+        .map_err(|error| Failure::about("cannot ask for confirmation", error))?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
+/// A `countersign` command line that a shell reads back as exactly these words.
+pub fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut line = String::from("countersign");
+    for word in words {
+        let word = word.as_ref();
+        line.push(' ');
+        if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@=+,".contains(&byte)) {
+            line.push_str(word);
+        } else {
+            line.extend(["'", &word.replace('\'', r"'\''"), "'"]);
+        }
+    }
+    line
+}
+
+/// `1 tool`, `2 tools`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn wants_colour(is_terminal: bool) -> bool {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
+    let no_colour = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    !no_colour && (is_set("CLICOLOR_FORCE") || is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb"))
+}
+
+/// Piped output stays unwrapped, for `grep`, unless `COLUMNS` asks otherwise.
+fn width(is_terminal: bool) -> Option<usize> {
+    let measured = || Some(usize::from(is_terminal.then(terminal_size::terminal_size)??.0.0));
+    measured().or_else(|| env::var("COLUMNS").ok()?.parse().ok()).filter(|&columns| columns > 0)
+}

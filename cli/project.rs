@@ -1,0 +1,1 @@
+//! Finds a project's client configurations and skills.

@@ -1,0 +1,121 @@
+//! The text report of a comparison, worst first.
+
+use countersign_classify::Rule;
+use countersign_schemas::{Basis, Change, Class};
+
+use super::{
+    fold::{self, Fold},
+    values,
+};
+use crate::output::{Line, Page, Style, count};
+
+/// What is left of a small screen once the verdict and the next command are on it.
+const SUMMARY_ROWS: usize = 22;
+/// Inverting changes that a summary spells out before it falls back on a line per rule.
+const SUMMARY_INVERTING: usize = 4;
+const NAMED_ITEMS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// About one screen. Every rule that fired is named, but not every change.
+    Summary,
+    /// Every change, with a little of the text around it.
+    Changes,
+    /// Every change, every item that it touches, and all their text.
+    Everything,
+}
+
+pub fn class_style(class: Class) -> Style {
+    match class {
+        Class::Unchanged | Class::Cosmetic => Style::Good,
+        Class::CapabilityExpanding => Style::Warn,
+        Class::SemanticsInverting => Style::Bad,
+    }
+}
+
+/// Whether a [`Detail::Summary`] of these changes leaves some out.
+pub fn is_abridged(changes: &[Change]) -> bool {
+    let folds = fold::by_message(changes);
+    folds.len() > SUMMARY_ROWS || folds.iter().map(|fold| 1 + fold.by_values().len()).sum::<usize>() > SUMMARY_ROWS
+}
+
+pub fn page(changes: &[Change], detail: Detail) -> Page {
+    let abridged = detail == Detail::Summary && is_abridged(changes);
+    let mut page = Page::default();
+    for class in [Class::SemanticsInverting, Class::CapabilityExpanding, Class::Cosmetic] {
+        let of_class = || changes.iter().filter(|change| change.class == class);
+        let total = of_class().count();
+        if total == 0 {
+            continue;
+        }
+        page.push(Line::new().styled(class_style(class), class.as_str()).dim(format!(" ({})", count(total, "change"))));
+        let mut folds = fold::by_message(of_class());
+        let spelled_out = match class {
+            _ if !abridged => folds.len(),
+            Class::SemanticsInverting => folds.len().min(SUMMARY_INVERTING),
+            _ => 0,
+        };
+        let rest = folds.split_off(spelled_out);
+        for fold in &folds {
+            push_fold(&mut page, fold, detail, abridged);
+        }
+        for fold in fold::by_rule(rest.into_iter().flat_map(|fold| fold.changes)) {
+            page.push(rule_line(&fold));
+        }
+    }
+    page
+}
+
+fn push_fold(page: &mut Page, fold: &Fold, detail: Detail, abridged: bool) {
+    let (first, variants) = (fold.first(), fold.by_values());
+    let items = fold.items();
+    let headline = |label: &str| {
+        let line = Line::indented(2).strong(label).plain(if label.is_empty() { "" } else { ": " });
+        line.plain(&first.message).dim(tag(first))
+    };
+    if variants.len() == 1 || abridged {
+        page.push(headline(&name_items(&items, detail)));
+        if variants.len() == 1 {
+            page.lines.extend(values::lines(first, 6, detail));
+        }
+        return;
+    }
+    page.push(headline(&count_items(&items)));
+    for variant in variants {
+        page.push(Line::indented(4).strong(name_items(&variant.items(), detail)));
+        page.lines.extend(values::lines(variant.first(), 6, detail));
+    }
+}
+
+fn rule_line(fold: &Fold) -> Line {
+    let first = fold.first();
+    let same_message = fold.changes.iter().all(|change| change.message == first.message);
+    let sentence =
+        Rule::find(&first.rule).filter(|_| !same_message).map_or(first.message.as_str(), |rule| rule.summary);
+    let items = fold.items();
+    let label = if items.len() == 1 { items[0].to_owned() } else { count_items(&items) };
+    Line::indented(2).strong(label).plain(": ").plain(sentence).dim(tag(first))
+}
+
+/// The rule's id, and what a reader should know of how sure it is.
+fn tag(change: &Change) -> String {
+    let basis = if change.basis == Basis::Proven { String::new() } else { format!(", {}", change.basis) };
+    format!(" [{}{basis}{}]", change.rule, if change.narrows { ", narrows" } else { "" })
+}
+
+fn name_items(items: &[&str], detail: Detail) -> String {
+    if items.len() <= NAMED_ITEMS {
+        return items.join(", ");
+    }
+    let shown = if detail == Detail::Everything { items.len() } else { NAMED_ITEMS };
+    let names: Vec<_> =
+        items[..shown].iter().map(|item| item.split_once('/').map_or(*item, |(_, name)| name)).collect();
+    format!("{} ({}{})", count_items(items), names.join(", "), if shown < items.len() { ", …" } else { "" })
+}
+
+fn count_items(items: &[&str]) -> String {
+    let sort = |item: &&str| item.split_once('/').map(|(sort, _)| sort.to_owned());
+    let shared =
+        items.first().and_then(sort).filter(|first| items.iter().all(|item| sort(item).as_ref() == Some(first)));
+    count(items.len(), shared.as_deref().unwrap_or("item"))
+}

@@ -1,0 +1,74 @@
+//! Finds the words or lines that differ between two texts.
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+/// Past this many differing tokens, alignment is too slow to be worth it, and the two middles are shown whole.
+const MOST_ALIGNED_TOKENS: usize = 4000;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Piece {
+    Same(String),
+    Removed(String),
+    Added(String),
+}
+
+/// Changed words that only a space separates are joined, so that a reworded phrase reads as one.
+pub fn by_word(old: &str, new: &str) -> Vec<Piece> {
+    align(&words(old), &words(new), |gap| gap == " ")
+}
+
+pub fn by_line(old: &str, new: &str) -> Vec<Piece> {
+    align(&old.split_inclusive('\n').collect::<Vec<_>>(), &new.split_inclusive('\n').collect::<Vec<_>>(), |_| false)
+}
+
+fn words(text: &str) -> Vec<&str> {
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    let (mut tokens, mut rest) = (Vec::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let end =
+            if is_word(first) { rest.find(|next| !is_word(next)).unwrap_or(rest.len()) } else { first.len_utf8() };
+        tokens.push(&rest[..end]);
+        rest = &rest[end..];
+    }
+    tokens
+}
+
+fn align(old: &[&str], new: &[&str], is_bridged: impl Fn(&str) -> bool) -> Vec<Piece> {
+    let head = old.iter().zip(new).take_while(|(left, right)| left == right).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(left, right)| left == right).count();
+    let (old_middle, new_middle) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
+
+    let mut pieces = vec![Piece::Same(old[..head].concat())];
+    let (mut removed, mut added) = (String::new(), String::new());
+    if old_middle.len() + new_middle.len() > MOST_ALIGNED_TOKENS {
+        (removed, added) = (old_middle.concat(), new_middle.concat());
+    } else {
+        for operation in capture_diff_slices(Algorithm::Myers, old_middle, new_middle) {
+            let (tag, old_range, new_range) = operation.as_tag_tuple();
+            let gone = old_middle[old_range].concat();
+            if tag == DiffTag::Equal && !is_bridged(&gone) {
+                pieces.extend([Piece::Removed(std::mem::take(&mut removed)), Piece::Added(std::mem::take(&mut added))]);
+                pieces.push(Piece::Same(gone));
+            } else {
+                removed.push_str(&gone);
+                added.push_str(&new_middle[new_range].concat());
+            }
+        }
+    }
+    pieces.extend([Piece::Removed(removed), Piece::Added(added), Piece::Same(old[old.len() - tail..].concat())]);
+    pieces.retain(|(Piece::Same(text) | Piece::Removed(text) | Piece::Added(text))| !text.is_empty());
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Piece::*, *};
+
+    #[test]
+    fn a_reworded_phrase_is_one_piece() {
+        assert_eq!(
+            by_word("It never sends data.", "It may upload data."),
+            [Same("It ".into()), Removed("never sends".into()), Added("may upload".into()), Same(" data.".into())]
+        );
+    }
+}

@@ -1,0 +1,1 @@
+//! Chooses and unlocks the key that signs.

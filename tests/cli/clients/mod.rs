@@ -1,0 +1,1 @@
+//! Clients' configuration files and hooks.

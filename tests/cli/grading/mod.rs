@@ -1,0 +1,1 @@
+//! The rule catalogue, as users meet it.

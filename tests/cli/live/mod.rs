@@ -1,0 +1,1 @@
+//! Running servers: capture, proxy and observations.

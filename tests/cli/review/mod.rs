@@ -1,0 +1,1 @@
+//! The main job: fingerprint, diff, approve, check and status.

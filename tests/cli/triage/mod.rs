@@ -1,0 +1,1 @@
+//! Detections, dispositions and reports.
