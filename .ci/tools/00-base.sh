@@ -7,3 +7,4 @@ debian_program ssh-keygen openssh-client
 debian_program python3 python3
 python3 -c 'import ensurepip' 2>/dev/null || debian_program python3-venv python3-venv
 debian_program npm npm
+debian_program shellcheck shellcheck
