@@ -25,7 +25,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         let Some(id) = request.get("id") else { continue };
         let reply = match answer(&request, &catalog) {
             Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-            None => json!({"jsonrpc": "2.0", "id": id, "error": {"code": METHOD_NOT_FOUND, "message": "No such method"}}),
+            None => {
+                json!({"jsonrpc": "2.0", "id": id, "error": {"code": METHOD_NOT_FOUND, "message": "No such method"}})
+            }
         };
         stdout.write_all(format!("{reply}\n").as_bytes())?;
     }

@@ -1,0 +1,136 @@
+//! Grades a file that both versions hold.
+
+use countersign_schemas::{Basis, Change, Class};
+
+use super::{
+    Bundle, ITEM_PREFIX, declarations,
+    excerpt::{self, quote},
+    file::{File, Purpose},
+    markdown,
+    syntax::{self, Difference},
+};
+use crate::{rules, text::Role};
+
+pub(super) fn grade(bundle: &Bundle, old: &File, new: &File) -> Vec<Change> {
+    let same = |member| old.string(member).is_some() && old.string(member) == new.string(member);
+    let mut changes = if same("sha256") || same("link") { Vec::new() } else { content(bundle, old, new) };
+    changes.extend(run_bit(bundle, old, new));
+    if changes.is_empty() {
+        changes.push(if old.path == new.path {
+            rules::FILE_CAPTURE_CHANGED
+                .change(new.key, "The bytes are the same, and only what is kept of them differs.")
+        } else {
+            rules::VERSION_LABEL_CHANGED
+                .change(new.key, "The file moved to the folder that is named for the new version.")
+        });
+    }
+    changes
+}
+
+fn run_bit(bundle: &Bundle, old: &File, new: &File) -> Option<Change> {
+    let (rule, message) = match (old.is_executable(), new.is_executable()) {
+        (false, true) => (&rules::RUN_BIT_ADDED, "The file became executable."),
+        (true, false) if bundle.has_hooks => (
+            &rules::HOOK_CHANGED,
+            "The file is no longer executable, so a hook that runs it as a guard would fail open.",
+        ),
+        (true, false) => (&rules::RUN_BIT_REMOVED, "The file is no longer executable."),
+        _ => return None,
+    };
+    let [before, after] = [old, new].map(|file| file.is_executable().into());
+    Some(rule.change(new.key, message).at("/executable").values(Some(&before), Some(&after)))
+}
+
+fn content(bundle: &Bundle, old: &File, new: &File) -> Vec<Change> {
+    let [old_lf, new_lf] = [old, new].map(|file| file.string("sha256_lf").or(file.string("sha256")));
+    let shell_reads_differently = new.is_shell_script()
+        && old.item.get("sha256_lf").or(new.item.get("sha256_lf")).is_some()
+        && new.text().is_none_or(|text| text.contains("\\\n") || text.contains("<<"));
+    if old_lf.is_some() && old_lf == new_lf {
+        return vec![if shell_reads_differently {
+            let message = "Line endings changed in a shell script, where they decide where a command ends.";
+            rules::CODE_CHANGED.change(new.key, message)
+        } else {
+            rules::LINE_ENDINGS_CHANGED.change(new.key, "Only line endings changed.")
+        }];
+    }
+    let purpose = match (old.purpose(bundle), new.purpose(bundle)) {
+        (Purpose::Link, _) => Purpose::Link,
+        (before, Purpose::Documentation) if before != Purpose::Documentation => Purpose::Other,
+        (_, after) => after,
+    };
+    let mut changes = match (old.text(), new.text()) {
+        (Some(before), Some(after)) => explain(bundle, purpose, (old, before), (new, after)),
+        _ => Vec::new(),
+    };
+    if changes.is_empty() {
+        changes.push(quote(opaque(purpose, new), Some(old), Some(new)));
+    } else if (old.is_masked() || new.is_masked()) && changes.iter().all(would_pass) {
+        let message = "The file holds masked text, which may have changed as well.";
+        changes.push(rules::FILE_MASKED_CHANGED.change(new.key, message));
+    }
+    changes
+}
+
+fn would_pass(change: &Change) -> bool {
+    change.class == Class::Cosmetic && change.basis != Basis::Unproven
+}
+
+/// All that differs between two kept texts, or nothing if they cannot be told apart any better than by their lines.
+fn explain(
+    bundle: &Bundle,
+    purpose: Purpose,
+    (old, before): (&File, &str),
+    (new, after): (&File, &str),
+) -> Vec<Change> {
+    let quoted = |change| quote(change, Some(old), Some(new));
+    match purpose {
+        _ if before == after => Vec::new(),
+        Purpose::Instructions => markdown::grade(old, new),
+        Purpose::Documentation => vec![quoted(rules::PACKAGE_DOCS_CHANGED.change(new.key, "Documentation changed."))],
+        Purpose::Record if lists_only_own_files(bundle, after) => {
+            vec![rules::WHEEL_RECORD_CHANGED.change(new.key, "The wheel's list of its own files changed with them.")]
+        }
+        Purpose::Code | Purpose::InstallScript => match syntax::compare(new, before, after) {
+            Some(Difference::Layout) => {
+                vec![quoted(rules::CODE_LAYOUT_CHANGED.change(new.key, "Only layout changed."))]
+            }
+            Some(Difference::Comments(written)) => {
+                let rule =
+                    if bundle.instructs_model { &rules::SKILL_COMMENTS_CHANGED } else { &rules::CODE_COMMENTS_CHANGED };
+                let mut changes = excerpt::screen(new, Role::Description, &written);
+                changes.push(quoted(rule.change(new.key, "Only comments and layout changed.")));
+                changes
+            }
+            None => Vec::new(),
+        },
+        _ if new.extension() == "json" && declarations::same_json(before, after) => {
+            vec![rules::DECLARATION_REWRITTEN.change(new.key, "Only the JSON's white space changed.")]
+        }
+        Purpose::Other => declarations::grade_edit(old, new).unwrap_or_default(),
+        _ => Vec::new(),
+    }
+}
+
+/// Uninstalling deletes whatever `RECORD` lists.
+fn lists_only_own_files(bundle: &Bundle, record: &str) -> bool {
+    record.lines().all(|row| {
+        let path = row.split(',').next().unwrap_or(row);
+        row.is_empty() || !row.contains(['\r', '"']) && bundle.new.digest(&format!("{ITEM_PREFIX}{path}")).is_some()
+    })
+}
+
+fn opaque(purpose: Purpose, file: &File) -> Change {
+    let (rule, message) = match purpose {
+        Purpose::Link => (&rules::FILE_LINK_CHANGED, "A symbolic link changed, or traded places with a file."),
+        Purpose::Program => (&rules::BINARY_CHANGED, "Compiled code changed, and cannot be read here."),
+        Purpose::InstallScript => {
+            (&rules::INSTALL_SCRIPT_CHANGED, "A file that runs on install or at start-up changed.")
+        }
+        Purpose::Dependencies => (&rules::DEPENDENCY_CHANGED, "A list of dependencies changed."),
+        Purpose::EntryPoints => (&rules::ENTRY_POINT_CHANGED, "The commands or plugins that it registers changed."),
+        Purpose::Code => (&rules::CODE_CHANGED, "Code changed."),
+        _ => (&rules::FILE_CHANGED, "The file changed."),
+    };
+    rule.change(file.key, message)
+}

@@ -1,0 +1,135 @@
+//! Proves that two versions of a JavaScript, TypeScript or Python file differ only in comments and layout.
+//!
+//! The parser is not the one that runs the code, so the proof asks for more than equal trees: every line break that
+//! could end a statement, and every Python indent, must stay too. Shell is left out, as its grammar is too loose.
+
+use std::collections::BTreeSet;
+
+use countersign_schemas::visible;
+use tree_sitter::{Language, Node, Parser};
+
+use super::file::File;
+
+/// Comments that a runtime, compiler or bundler acts on.
+const DIRECTIVES: &[&str] = &["#!", "///", "//#", "//@", "@jsx", "@ts-", "@deno", "@vite", "__PURE__", "webpack"];
+
+/// A JavaScript statement cannot end at a line break after the first of these, or before the second.
+const OPEN_BEFORE_BREAK: &[&str] = &["{", "(", "[", ",", ";", "=", "=>", "&&", "||", "??", ":", "."];
+const OPEN_AFTER_BREAK: &[&str] = &["}", ")", "]", ",", ".", "?.", "&&", "||", "??", "else", "catch", "finally"];
+
+pub(super) enum Difference {
+    Layout,
+    /// With the comments that only the new version has.
+    Comments(String),
+}
+
+#[derive(PartialEq)]
+enum Token<'a> {
+    Open(u16),
+    Close,
+    Text(&'a str),
+    /// A line break that matters, and the indent after it if that matters too.
+    Break(&'a str),
+}
+
+#[derive(Default)]
+struct Outline<'a> {
+    tokens: Vec<Token<'a>>,
+    comments: Vec<&'a str>,
+}
+
+/// `None` unless the code is provably the same.
+pub(super) fn compare(file: &File, old: &str, new: &str) -> Option<Difference> {
+    let (language, runners): (Language, &[&str]) = match file.extension().as_str() {
+        "py" => (tree_sitter_python::LANGUAGE.into(), &["python", "uv "]),
+        "js" | "mjs" | "cjs" | "jsx" => (tree_sitter_javascript::LANGUAGE.into(), &["node", "bun", "deno"]),
+        "ts" | "mts" | "cts" => (tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &["node", "bun", "deno", "tsx"]),
+        "tsx" => (tree_sitter_typescript::LANGUAGE_TSX.into(), &["node", "bun", "deno", "tsx"]),
+        _ => return None,
+    };
+    if file.interpreter().is_some_and(|line| !runners.iter().any(|runner| line.contains(runner))) {
+        return None;
+    }
+    let is_python = file.extension() == "py";
+    let mut parser = Parser::new();
+    parser.set_language(&language).ok()?;
+    if old.starts_with("#!") != new.starts_with("#!") || is_python && (is_recoded(old) || is_recoded(new)) {
+        return None;
+    }
+    let (old, new) = (outline(&mut parser, old, is_python)?, outline(&mut parser, new, is_python)?);
+    (old.tokens == new.tokens).then_some(())?;
+    if old.comments == new.comments {
+        return Some(Difference::Layout);
+    }
+    let known: BTreeSet<_> = old.comments.into_iter().collect();
+    let written: Vec<_> = new.comments.into_iter().filter(|comment| !known.contains(comment)).collect();
+    Some(Difference::Comments(written.join("\n")))
+}
+
+/// Under another encoding, what looks like a comment can hold a line break and code.
+fn is_recoded(python: &str) -> bool {
+    let declared = python.lines().take(2).flat_map(|line| line.split("coding").skip(1));
+    declared.filter_map(|rest| rest.strip_prefix([':', '='])).any(|name| !name.trim_start().starts_with("utf-8"))
+}
+
+fn outline<'a>(parser: &mut Parser, source: &'a str, is_python: bool) -> Option<Outline<'a>> {
+    let tree = parser.parse(source, None).filter(|tree| !tree.root_node().has_error())?;
+    // Inline script metadata lists dependencies in comments.
+    let all_comments_count = is_python && source.contains("# ///");
+    let mut outline = Outline::default();
+    let mut cursor = tree.walk();
+    let (mut read, mut code_end, mut previous, mut brackets) = (0, 0, "", 0_usize);
+    loop {
+        let node = cursor.node();
+        if !is_atom(node) && cursor.goto_first_child() {
+            outline.tokens.push(Token::Open(node.kind_id()));
+            continue;
+        }
+        let text = source.get(node.byte_range())?;
+        is_blank(source.get(read..node.start_byte())?).then_some(())?;
+        read = node.end_byte();
+        if node.kind() == "comment" {
+            text.chars()
+                .all(|character| matches!(character, '\n' | '\t') || !visible::is_hidden(character))
+                .then_some(())?;
+            if all_comments_count || DIRECTIVES.iter().any(|directive| text.contains(directive)) {
+                let before = &source[..node.start_byte()];
+                outline.tokens.push(Token::Break(if before.is_empty() || before.ends_with('\n') { "" } else { " " }));
+                outline.tokens.push(Token::Text(text));
+            } else {
+                outline.comments.push(text);
+            }
+        } else {
+            let gap = source.get(code_end..node.start_byte())?;
+            match gap.rsplit_once('\n').filter(|_| !previous.is_empty()) {
+                Some((_, indent)) if is_python && brackets == 0 => outline.tokens.push(Token::Break(indent)),
+                Some(_) if is_python || OPEN_BEFORE_BREAK.contains(&previous) || OPEN_AFTER_BREAK.contains(&text) => {}
+                Some(_) => outline.tokens.push(Token::Break("")),
+                None => {}
+            }
+            match text {
+                "(" | "[" | "{" => brackets += 1,
+                ")" | "]" | "}" => brackets = brackets.saturating_sub(1),
+                _ => {}
+            }
+            outline.tokens.push(Token::Text(text));
+            (code_end, previous) = (read, text);
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return is_blank(source.get(read..)?).then_some(outline);
+            }
+            outline.tokens.push(Token::Close);
+        }
+    }
+}
+
+/// Inside these, white space is content.
+fn is_atom(node: Node) -> bool {
+    matches!(node.kind(), "string" | "template_string" | "template_literal_type" | "regex" | "comment")
+        || node.kind().starts_with("jsx_")
+}
+
+fn is_blank(gap: &str) -> bool {
+    gap.bytes().all(|byte| matches!(byte, b' ' | b'\t' | b'\n'))
+}
