@@ -1,1 +1,47 @@
-//! The append-only signed ledger: entries, trust, and the replay that turns them into state. It knows no MCP.
+//! The append-only signed ledger of countersign: entries, trust, and their replay to state. It knows no MCP.
+//!
+//! ```
+//! use chrono::Utc;
+//! use countersign_ledger::{Approve, Home, Ledger, Outcome, PrivateKey, Statement};
+//! use countersign_schemas::{Kind, Snapshot};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let scratch = tempfile::tempdir()?;
+//! let home = Home::new(scratch.path().join("home"));
+//! let key = PrivateKey::generate()?;
+//! let ledger = Ledger::init(&scratch.path().join(Ledger::FOLDER), &home, "maintainer", &key, None, Utc::now())?;
+//!
+//! let snapshot = Snapshot::empty(Kind::Catalog);
+//! let vote = Statement::Approve(Approve::new("files", &snapshot));
+//! assert_eq!(ledger.append(vec![vote], &[&snapshot], &key, Utc::now())?.outcomes, [Outcome::Applied]);
+//! assert!(ledger.subject("files")?.lines[&Kind::Catalog].approval_of(snapshot.fingerprint()).is_some());
+//! # Ok(())
+//! # }
+//! ```
+
+mod append;
+mod cache;
+mod entry;
+mod error;
+mod files;
+mod home;
+mod keys;
+mod ledger;
+mod memory;
+mod platform;
+mod replay;
+mod state;
+mod statement;
+mod store;
+
+pub use append::Receipt;
+pub use error::Error;
+pub use home::{Home, Pin};
+pub use keys::{PrivateKey, PublicKey, Signer};
+pub use ledger::Ledger;
+pub use replay::Standing;
+pub use state::{Approval, Line, Outcome, Proposal, Revocation, Signed, State, SubjectState, Superseded, Trust};
+pub use statement::{
+    Approve, Artifact, ArtifactResult, Cadence, Detect, Dispose, Divergence, Member, Observe, PassLevel, Policy,
+    Review, Revoke, Role, Severity, Sight, Statement, Status, Vantage, Walk, Watch,
+};

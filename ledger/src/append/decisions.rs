@@ -1,0 +1,110 @@
+//! Fills in what a decision supersedes and overrides, and tells what it will come to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use countersign_schemas::Digest;
+
+use crate::{
+    Approve, Dispose, Error, Ledger, Outcome, Review, Revoke, Statement, Watch,
+    cache::View,
+    entry::{Body, Entry},
+    error::Result,
+    replay::{self, Ballot, Stated, Thread},
+};
+
+/// What a statement comes to, and whether it needs writing.
+type Plan = (Outcome, bool);
+
+const NEWS: Plan = (Outcome::Applied, true);
+const ALREADY_SO: Plan = (Outcome::Unchanged, false);
+
+impl Ledger {
+    pub(super) fn plan_decisions(&self, view: &View, body: &mut Body) -> Result<Vec<Outcome>> {
+        let read = |name: &str| Ok((name.to_owned(), self.read_thread(view, name)?));
+        let entries: BTreeMap<String, Vec<Entry>> = body.threads().into_iter().map(read).collect::<Result<_>>()?;
+        let threads: BTreeMap<&str, Thread> =
+            entries.iter().map(|(name, entries)| (name.as_str(), Thread::replay(name, entries, &view.chain))).collect();
+        let mut outcomes = Vec::new();
+        for mut statement in std::mem::take(&mut body.statements) {
+            let thread = &threads[statement.thread().unwrap_or_default()];
+            let (outcome, write) = match &mut statement {
+                Statement::Approve(approve) => self.plan_vote(approve, thread, view, body)?,
+                Statement::Revoke(revoke) => plan_revocation(revoke, thread)?,
+                Statement::Dispose(dispose) => plan_disposition(dispose, thread),
+                Statement::Review(Review::Watch(watch)) => plan_watch(watch, thread),
+                _ => NEWS,
+            };
+            outcomes.push(outcome);
+            if write {
+                body.statements.push(statement);
+                body.parents.insert(thread.name.to_owned(), thread.heads_to_build_on());
+            }
+        }
+        body.parents.retain(|_, heads| !heads.is_empty());
+        Ok(outcomes)
+    }
+
+    fn plan_vote(&self, approve: &mut Approve, thread: &Thread, view: &View, body: &Body) -> Result<Plan> {
+        if let Some(until) = approve.until.filter(|&until| until <= body.time) {
+            return Err(Error::Refused(format!("the approval would have expired already, at {until}")));
+        }
+        let revocations = thread.revocations(&self.memory.revocations(thread.name)?);
+        let ballot = Ballot::count(thread, approve.kind, &revocations);
+        let line = ballot.line();
+        // Approving again is how an approval is renewed, and how one of two rivals is chosen.
+        let stands = line.approval_of(approve.fingerprint).is_some_and(|live| {
+            !live.is_expired(body.time) && (approve.until.is_none() || approve.until == live.until)
+        });
+        let is_seconded = line.pending.iter().any(|pending| pending.fingerprint == approve.fingerprint);
+        if stands && !is_seconded && (!line.rivals || approve.keep) {
+            return Ok(ALREADY_SO);
+        }
+        let mut people = ballot.complete(approve, body.time);
+        let is_new_voter = people.insert(&body.signer.person);
+        let votes = people.len() as u32;
+        let quorum = view.chain.quorum_for_new_vote(view.head_in_checkout());
+        Ok(if votes >= quorum { NEWS } else { (Outcome::Pending { votes, quorum }, is_new_voter) })
+    }
+}
+
+/// Remembered revocations are left out here: one that this checkout lacks protects no other machine.
+fn plan_revocation(revoke: &mut Revoke, thread: &Thread) -> Result<Plan> {
+    let mut lines = replay::lines(thread, &thread.revocations(&[]));
+    lines.retain(|&kind, _| revoke.covers(kind));
+    if lines.is_empty() {
+        let what = revoke.kind.map_or("nothing".into(), |kind| format!("no {kind}"));
+        let cause = format!("{what} was ever approved under the name \"{}\"; see `countersign status`", revoke.subject);
+        return Err(Error::NotFound(cause));
+    }
+    revoke.fingerprints.clear();
+    for (kind, line) in &lines {
+        for approval in line.live.iter().chain(&line.pending) {
+            revoke.fingerprints.entry(*kind).or_default().insert(approval.fingerprint);
+        }
+    }
+    let is_revoked = revoke.fingerprints.is_empty() && lines.values().all(|line| line.revoked().is_some());
+    Ok(if is_revoked { ALREADY_SO } else { NEWS })
+}
+
+fn plan_disposition(dispose: &mut Dispose, thread: &Thread) -> Plan {
+    let history = replay::dispositions(thread).remove(&dispose.detection).unwrap_or_default();
+    let repeats =
+        |old: &Dispose| (old.status, &old.note, &old.assignee) == (dispose.status, &dispose.note, &dispose.assignee);
+    let (plan, supersedes) = replace_current(&history, repeats);
+    dispose.supersedes = supersedes;
+    plan
+}
+
+fn plan_watch(watch: &mut Watch, thread: &Thread) -> Plan {
+    let history = replay::watches(thread).remove(watch.subject.as_str()).unwrap_or_default();
+    let (plan, supersedes) =
+        replace_current(&history, |old| *old == Watch { supersedes: old.supersedes.clone(), ..watch.clone() });
+    watch.supersedes = supersedes;
+    plan
+}
+
+fn replace_current<T>(history: &[Stated<T>], repeats: impl Fn(&T) -> bool) -> (Plan, BTreeSet<Digest>) {
+    let current: Vec<&Stated<T>> = history.iter().filter(|stated| stated.current).collect();
+    let plan = if matches!(current[..], [only] if repeats(only.statement)) { ALREADY_SO } else { NEWS };
+    (plan, current.iter().map(|stated| stated.entry.id).collect())
+}

@@ -1,0 +1,56 @@
+//! Keeps the gate's cost independent of the ledger's size. Deleting any of it loses nothing.
+//!
+//! The *index* says which entry files speak of which subject, and is stamped with the log folder's state. A *state
+//! file* holds one subject's replay, and is stamped with a digest of exactly what went into it. So a new entry costs
+//! one listing and one replay, and leaves the other subjects' state files valid. Nothing here takes a lock: each file
+//! is replaced whole, and says for itself whether it is current.
+
+mod index;
+mod state_file;
+mod view;
+
+use std::hash::{DefaultHasher, Hash, Hasher as _};
+
+use countersign_schemas::Digest;
+use serde::{Deserialize, Serialize};
+pub(crate) use view::View;
+
+use crate::{
+    files::Stamp,
+    store::{Folder, Store},
+};
+
+/// A cache made by another release may rest on other rules.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+
+/// How many entry files are looked at before a cache is believed.
+const WITNESSES: usize = 32;
+
+/// Detects accidents, not attacks: the home is trusted.
+pub(crate) fn checksum(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (VERSION, value).hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The stamps of some entry files. An edit in place leaves the folder's stamp as it was, but not the file's.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Witnesses {
+    entries: Vec<Digest>,
+    stamps: u64,
+}
+
+impl Witnesses {
+    fn of(store: &Store, most_telling_first: impl IntoIterator<Item = Digest>) -> Self {
+        let entries: Vec<Digest> = most_telling_first.into_iter().take(WITNESSES).collect();
+        Self { stamps: Self::stamps(store, &entries), entries }
+    }
+
+    fn hold(&self, store: &Store) -> bool {
+        Self::stamps(store, &self.entries) == self.stamps
+    }
+
+    fn stamps(store: &Store, entries: &[Digest]) -> u64 {
+        checksum(entries.iter().map(|&id| Stamp::at(&store.path(Folder::Log, id))).collect::<Vec<_>>())
+    }
+}

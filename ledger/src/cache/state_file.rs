@@ -1,0 +1,92 @@
+//! One subject's state, from its state file if that is current and otherwise by replay.
+
+use std::{collections::HashSet, fs, path::PathBuf};
+
+use countersign_schemas::Digest;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    VERSION, View, Witnesses, checksum,
+    index::{IndexFile, thread_number},
+};
+use crate::{
+    Ledger, SubjectState,
+    error::Result,
+    files,
+    home::name_digest,
+    replay::{self, Revoked, Thread},
+};
+
+#[derive(Serialize, Deserialize)]
+struct StateFile {
+    /// A digest of everything that the state was replayed from.
+    basis: Digest,
+    entry_files: Witnesses,
+    state: SubjectState,
+}
+
+fn basis(name: &str, trust_head: Digest, entries: &[Digest], remembered: &[Revoked]) -> Digest {
+    let mut bytes = format!("{VERSION} {name:?} {}\n", entries.len()).into_bytes();
+    let revocations = remembered.iter().map(|revoked| &revoked.signed.entry);
+    for id in [&trust_head].into_iter().chain(entries).chain(revocations) {
+        bytes.extend_from_slice(id.as_bytes());
+    }
+    Digest::of("countersign/state/1", &bytes)
+}
+
+impl Ledger {
+    /// The gate's usual path, which lists no folder and checks no signature. `None` means that it must do more.
+    pub(crate) fn cached_subject(&self, name: &str) -> Result<Option<SubjectState>> {
+        let Some(index) = self.current_index_file()? else { return Ok(None) };
+        let Some(entries) = index.entries_of(thread_number(name)) else { return Ok(None) };
+        let remembered = self.memory.revocations(name)?;
+        Ok(self.read_state_file(name, basis(name, index.header().trust_head, &entries, &remembered)))
+    }
+
+    pub(crate) fn cached_subject_names(&self) -> Result<Option<Vec<String>>> {
+        Ok(self.current_index_file()?.and_then(|index| index.names()).map(|names| names.subjects))
+    }
+
+    fn current_index_file(&self) -> Result<Option<IndexFile>> {
+        let stamp = self.stamp(self.log_stamp()?, self.memory.head()?);
+        Ok(IndexFile::open(&self.index_path()).filter(|index| self.is_current(index.header(), stamp)))
+    }
+
+    pub(crate) fn subject_in(&self, view: &View, name: &str) -> Result<SubjectState> {
+        let ids = view.entries_of(name);
+        let remembered = self.memory.revocations(name)?;
+        let basis = basis(name, view.chain.trust.head, &ids, &remembered);
+        if let Some(state) = self.read_state_file(name, basis) {
+            return Ok(state);
+        }
+        let entries = self.read_thread(view, name)?;
+        let thread = Thread::replay(name, &entries, &view.chain);
+        let revocations = thread.revocations(&remembered);
+        let lines = replay::lines(&thread, &revocations);
+        let state = SubjectState { name: name.to_owned(), policy: view.chain.trust.policy.clone(), lines };
+        // A home that cannot be written costs speed and memory of revocations, never the answer.
+        if revocations.len() > remembered.len() {
+            let _ = self.memory.add_revocations(name, &revocations);
+        } else {
+            let signed: HashSet<Digest> = entries.iter().map(|entry| entry.id).collect();
+            let unsigned = ids.iter().copied().filter(|id| !signed.contains(id));
+            let newest_first = thread.decisions.iter().rev().map(|decision| decision.entry.id);
+            let entry_files = Witnesses::of(&self.store, unsigned.chain(newest_first));
+            let json = serde_json::to_vec(&StateFile { basis, entry_files, state: state.clone() }).unwrap_or_default();
+            let _ = files::write_cache(&self.state_path(name), &[&checksum(json.as_slice()).to_le_bytes(), &json]);
+        }
+        Ok(state)
+    }
+
+    fn read_state_file(&self, name: &str, basis: Digest) -> Option<SubjectState> {
+        let bytes = fs::read(self.state_path(name)).ok()?;
+        let (sum, json) = bytes.split_first_chunk()?;
+        let file: StateFile =
+            (u64::from_le_bytes(*sum) == checksum(json)).then(|| serde_json::from_slice(json).ok())??;
+        (file.basis == basis && file.entry_files.hold(&self.store)).then_some(file.state)
+    }
+
+    fn state_path(&self, name: &str) -> PathBuf {
+        self.cache_dir().join("state").join(name_digest(name).hex())
+    }
+}

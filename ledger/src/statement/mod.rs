@@ -1,0 +1,120 @@
+//! What an entry can say. These types are format 1 as it is stored, so their JSON never changes.
+
+mod decision;
+mod review;
+mod sighting;
+mod trust;
+
+use countersign_schemas::Digest;
+pub use decision::{Approve, Dispose, Revoke, Status};
+pub use review::{Artifact, ArtifactResult, Cadence, Review, Walk, Watch};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use sighting::{Detect, Divergence, Observe, Severity, Sight, Vantage};
+pub use trust::{Member, PassLevel, Policy, Role};
+
+/// Reviews span subjects, so they share a line of parents under the one name that no subject can have.
+pub(crate) const REVIEWS: &str = "";
+
+/// One thing that an entry says. An entry holds changes of trust, decisions or sightings, never a mix.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Statement {
+    /// A change of trust: a key gets a role, or loses it.
+    Signer(Member),
+    /// A change of trust: the whole policy is replaced.
+    Policy(Policy),
+    /// A decision: a vote for a snapshot.
+    Approve(Approve),
+    /// A decision: a subject's approvals end.
+    Revoke(Revoke),
+    /// A decision: a judgement on a detection.
+    Dispose(Dispose),
+    /// A decision: something is watched, or was looked at.
+    Review(Review),
+    /// A sighting: what a server listed.
+    Observe(Observe),
+    /// A sighting: a change that was blocked.
+    Detect(Detect),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Category {
+    Trust,
+    Decision,
+    Sighting,
+}
+
+impl Statement {
+    /// The subjects that it speaks of.
+    pub fn subjects(&self) -> Vec<&str> {
+        match self {
+            Self::Review(Review::Watch(watch)) => vec![&watch.subject],
+            Self::Review(Review::Walk(walk)) => {
+                walk.artifacts.iter().map(|artifact| artifact.subject.as_str()).collect()
+            }
+            _ => self.thread().into_iter().collect(),
+        }
+    }
+
+    pub(crate) fn category(&self) -> Category {
+        match self {
+            Self::Signer(_) | Self::Policy(_) => Category::Trust,
+            Self::Approve(_) | Self::Revoke(_) | Self::Dispose(_) | Self::Review(_) => Category::Decision,
+            Self::Observe(_) | Self::Detect(_) => Category::Sighting,
+        }
+    }
+
+    /// The name under which it is replayed, apart from all others.
+    pub(crate) fn thread(&self) -> Option<&str> {
+        match self {
+            Self::Signer(_) | Self::Policy(_) => None,
+            Self::Review(_) => Some(REVIEWS),
+            Self::Approve(Approve { subject, .. })
+            | Self::Revoke(Revoke { subject, .. })
+            | Self::Dispose(Dispose { subject, .. })
+            | Self::Observe(Observe { subject, .. })
+            | Self::Detect(Detect { subject, .. }) => Some(subject),
+        }
+    }
+
+    /// The snapshots that it names.
+    pub(crate) fn fingerprints(&self) -> Vec<Digest> {
+        match self {
+            Self::Approve(Approve { fingerprint, .. }) | Self::Observe(Observe { fingerprint, .. }) => {
+                vec![*fingerprint]
+            }
+            Self::Detect(detect) => detect.baseline.into_iter().chain([detect.observed]).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+/// Gives an enum of plain words its list of values, and its stored spelling for display.
+macro_rules! words {
+    ($name:ident { $($variant:ident => $word:literal),+ $(,)? }) => {
+        impl $name {
+            /// Every value, in order.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            /// The word used in entries, in reports and on the command line.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word),+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+use words;
