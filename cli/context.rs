@@ -1,9 +1,15 @@
 //! What every command is given.
 
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use countersign_ledger::{Home, Ledger, Pin};
 use serde::Serialize;
 
 use crate::{
-    error::Failure,
+    error::{Exit, Failure},
     output::{self, Format, Page},
 };
 
@@ -14,6 +20,32 @@ pub struct Context {
 impl Context {
     pub fn new(format: Format) -> Self {
         Self { format }
+    }
+
+    /// The user's own folder: keys, pins and caches.
+    pub fn home(&self) -> Result<Home, Failure> {
+        Ok(Home::from_env()?)
+    }
+
+    /// The ledger's folder, or where a new one would go.
+    pub fn ledger_dir(&self) -> Result<PathBuf, Failure> {
+        Ok(ledger_dir_from(&working_dir()?))
+    }
+
+    /// The pin in `COUNTERSIGN_ROOT`. A value that is set but unusable never falls back on the home's pins.
+    pub fn root(&self) -> Result<Option<Pin>, Failure> {
+        let root = env::var_os("COUNTERSIGN_ROOT").filter(|root| !root.is_empty());
+        let untrusted = |error| Failure::about("COUNTERSIGN_ROOT", error).with_exit(Exit::Untrusted);
+        root.map(|root| root.to_string_lossy().parse().map_err(untrusted)).transpose()
+    }
+
+    pub fn ledger(&self) -> Result<Ledger, Failure> {
+        self.ledger_for(&working_dir()?)
+    }
+
+    /// The ledger that governs `folder`, for a client that starts us somewhere else.
+    pub fn ledger_for(&self, folder: &Path) -> Result<Ledger, Failure> {
+        Ok(Ledger::open(&ledger_dir_from(folder), &self.home()?, self.root()?)?)
     }
 
     /// Refuses a format other than text, JSON and `others`. Call it before any work that writes.
@@ -41,4 +73,13 @@ impl Context {
         output::notify(page);
         Ok(())
     }
+}
+
+pub fn working_dir() -> Result<PathBuf, Failure> {
+    env::current_dir().map_err(|error| Failure::about("cannot find the working folder", error))
+}
+
+fn ledger_dir_from(folder: &Path) -> PathBuf {
+    let named = env::var_os("COUNTERSIGN_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    named.or_else(|| Ledger::find(folder)).unwrap_or_else(|| folder.join(Ledger::FOLDER))
 }

@@ -61,3 +61,9 @@ impl Failure {
         page
     }
 }
+
+impl From<countersign_ledger::Error> for Failure {
+    fn from(error: countersign_ledger::Error) -> Self {
+        Self::new(&error).with_exit(if error.is_untrusted() { Exit::Untrusted } else { Exit::CouldNotCheck })
+    }
+}

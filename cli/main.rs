@@ -1,10 +1,12 @@
 //! The `countersign` command.
 
+mod approval;
 mod args;
 mod commands;
 mod compare;
 mod context;
 mod error;
+mod gate;
 #[cfg(test)]
 mod json_schemas;
 mod output;

@@ -49,8 +49,8 @@ pub struct DiffReport<'a> {
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
     context.allow_formats(&[])?;
-    let old = source::capture(&args.old, None, &args.options)?;
-    let new = source::capture(&args.new, None, &args.options)?;
+    let old = source::capture(context, &args.old, None, &args.options)?;
+    let new = source::capture(context, &args.new, None, &args.options)?;
     if old.snapshot.kind() != new.snapshot.kind() {
         let describe = |side: &Captured| format!("{} is a {}", side.label, side.snapshot.kind());
         return Err(

@@ -15,7 +15,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  countersign fingerprint tools.json")]
 pub struct Args {
-    /// A file, or - for standard input
+    #[arg(help = source::HELP)]
     source: String,
 
     #[command(flatten)]
@@ -34,7 +34,7 @@ pub struct FingerprintReport<'a> {
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
-    let snapshot = source::capture(&args.source, None, &args.options)?.snapshot;
+    let snapshot = source::capture(context, &args.source, None, &args.options)?.snapshot;
     let report = FingerprintReport {
         fingerprint: snapshot.fingerprint(),
         kind: snapshot.kind(),

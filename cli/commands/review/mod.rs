@@ -1,21 +1,28 @@
 //! The main job: compare, approve and check.
 
+mod check;
 mod diff;
 mod fingerprint;
+mod status;
+mod targets;
 
 use crate::{context::Context, error::Outcome};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    Check(check::Args),
     Diff(diff::Args),
     Fingerprint(fingerprint::Args),
+    Status(status::Args),
 }
 
 impl Command {
     pub fn run(self, context: &Context) -> Outcome {
         match self {
+            Self::Check(args) => check::run(&args, context),
             Self::Diff(args) => diff::run(&args, context),
             Self::Fingerprint(args) => fingerprint::run(&args, context),
+            Self::Status(args) => status::run(&args, context),
         }
     }
 }
@@ -23,5 +30,10 @@ impl Command {
 #[cfg(test)]
 pub fn json_schemas() -> Vec<(&'static str, schemars::Schema)> {
     use crate::json_schemas::of;
-    vec![("diff", of::<diff::DiffReport>()), ("fingerprint", of::<fingerprint::FingerprintReport>())]
+    vec![
+        ("check", of::<check::CheckReport>()),
+        ("diff", of::<diff::DiffReport>()),
+        ("fingerprint", of::<fingerprint::FingerprintReport>()),
+        ("status", of::<status::StatusReport>()),
+    ]
 }

@@ -1,0 +1,99 @@
+//! An approval on its way to being signed. Nothing here prints or prompts, so a screen can use it too.
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
+use countersign_ledger::{Approve, Ledger, Outcome, Signer, Statement};
+use countersign_schemas::{Digest, Kind, Snapshot};
+
+use crate::{
+    error::Failure,
+    gate::{self, Reason, Verdict},
+};
+
+/// What an approver may add to a vote.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub note: Option<String>,
+    pub until: Option<DateTime<Utc>>,
+    /// Leave the subject's other approvals live.
+    pub keep: bool,
+}
+
+/// Show `verdict.changes`, then [`sign`](Self::sign): both rest on the one `snapshot`, and no source is read again.
+pub struct Draft {
+    pub snapshot: Snapshot,
+    pub verdict: Verdict,
+    /// The items that keep their approved value, or stay absent.
+    pub excepted: BTreeSet<String>,
+}
+
+/// What signing came to.
+pub struct Signature {
+    pub outcome: Outcome,
+    /// None if there was nothing new to say.
+    pub entry: Option<Digest>,
+}
+
+impl Draft {
+    /// A draft for `snapshot`, less the changes to the items in `except` (item keys, or the names of tools).
+    pub fn new(ledger: &Ledger, subject: &str, snapshot: &Snapshot, except: &[String]) -> Result<Self, Failure> {
+        let verdict = gate::decide(ledger, subject, snapshot)?;
+        if except.is_empty() {
+            return Ok(Self { snapshot: snapshot.clone(), verdict, excepted: BTreeSet::new() });
+        }
+        if snapshot.kind() != Kind::Catalog {
+            let cause = format!("only a catalog's items can be excepted, and this is a {}", snapshot.kind());
+            return Err(Failure::new(cause));
+        }
+        let baseline = match &verdict.baseline {
+            Some(approval) => ledger.snapshot(approval.fingerprint)?,
+            None => Snapshot::empty(Kind::Catalog),
+        };
+        let excepted: BTreeSet<_> =
+            except.iter().map(|name| item_key(name, &baseline, snapshot)).collect::<Result<_, _>>()?;
+        let mut composite = snapshot.to_builder();
+        excepted.iter().for_each(|key| composite.restore(key, &baseline));
+        let snapshot = composite.build();
+        Ok(Self { verdict: gate::decide(ledger, subject, &snapshot)?, snapshot, excepted })
+    }
+
+    /// Whether signing on these terms would add nothing.
+    pub fn is_already_approved(&self, terms: &Terms) -> bool {
+        let same_expiry = |until| self.verdict.baseline.as_ref().is_some_and(|approval| approval.until == Some(until));
+        self.verdict.reason == Reason::Approved
+            && terms.until.is_none_or(same_expiry)
+            && self.verdict.pending().is_none()
+            && (terms.keep || !self.verdict.line.rivals)
+    }
+
+    /// Signs the vote, and `further` decisions in the same entry.
+    pub fn sign(
+        &self,
+        ledger: &Ledger,
+        terms: &Terms,
+        further: Vec<Statement>,
+        signer: &dyn Signer,
+    ) -> Result<Signature, Failure> {
+        let mut vote = Approve::new(&self.verdict.subject, &self.snapshot);
+        (vote.note, vote.until, vote.keep) = (terms.note.clone(), terms.until, terms.keep);
+        vote.excepted.clone_from(&self.excepted);
+        let statements = [Statement::Approve(vote)].into_iter().chain(further).collect();
+        let receipt = ledger.append(statements, &[&self.snapshot], signer, Utc::now())?;
+        Ok(Signature { outcome: receipt.outcomes.first().copied().unwrap_or(Outcome::Unchanged), entry: receipt.entry })
+    }
+}
+
+fn item_key(name: &str, old: &Snapshot, new: &Snapshot) -> Result<String, Failure> {
+    let exists = |key: &String| old.digest(key).or(new.digest(key)).is_some();
+    [name.to_owned(), format!("tool/{name}")].into_iter().find(exists).ok_or_else(|| {
+        let distance =
+            |key: &&str| strsim::levenshtein(name.trim_start_matches("tool/"), key.trim_start_matches("tool/"));
+        let failure =
+            Failure::new(format!("--except {name}: neither the source nor the approved catalog has that item"));
+        match old.keys().chain(new.keys()).min_by_key(distance) {
+            Some(nearest) => failure.hint(format!("the nearest is {nearest}")),
+            None => failure,
+        }
+    })
+}

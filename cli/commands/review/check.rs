@@ -1,0 +1,162 @@
+use std::collections::BTreeSet;
+
+use countersign_ledger::{Approval, Revocation, Superseded};
+use countersign_schemas::{Change, Class, Digest, Kind, Surface};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::targets::{Target, TargetArgs};
+use crate::{
+    context::Context,
+    error::{Exit, Failure, Outcome},
+    gate::{self, Reason, Verdict},
+    output::{self, Format, Line, Page},
+    render::{self, changes::Detail},
+    source::Captured,
+};
+
+/// Compare with what was approved. Exits 0 if it passes and 1 if it is blocked
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign check notes notes-1.1.json")]
+pub struct Args {
+    #[command(flatten)]
+    targets: TargetArgs,
+
+    /// Show every change in full, in place of a one-screen summary
+    #[arg(long)]
+    full: bool,
+}
+
+/// What `countersign check` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct CheckReport<'a> {
+    results: Vec<CheckResult<'a>>,
+    /// What could not be checked. The exit code is then 2 or 3.
+    errors: Vec<String>,
+    /// The files in which a check with no NAME looked for subjects.
+    files_read: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CheckResult<'a> {
+    subject: &'a str,
+    kind: Kind,
+    decision: Decision,
+    reason: Reason,
+    /// The highest class among the changes.
+    class: Class,
+    /// The fingerprint of what was checked.
+    fingerprint: Digest,
+    source: &'a str,
+    /// The approval that the changes are measured from. With none, they are measured from an empty snapshot.
+    baseline: Option<&'a Approval>,
+    /// Worst first.
+    changes: &'a [Change],
+    /// The items whose changes the policy stops.
+    blocked_items: BTreeSet<&'a str>,
+    /// The parts of a catalog that the source says nothing about.
+    not_included: &'a BTreeSet<Surface>,
+    revocation: Option<&'a Revocation>,
+    /// Set when this is an earlier approved version come back.
+    rollback: Option<&'a Superseded>,
+    /// The command that reviews and approves it, if it is blocked.
+    next: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Decision {
+    Pass,
+    Block,
+}
+
+struct Checked {
+    captured: Captured,
+    verdict: Verdict,
+    words: Vec<String>,
+}
+
+pub fn run(args: &Args, context: &Context) -> Outcome {
+    context.allow_formats(&[])?;
+    let ledger = context.ledger()?;
+    let targets = args.targets.resolve(context)?;
+    let (mut checked, mut failures) = (Vec::new(), Vec::new());
+    for Target { subject, captured, words } in targets.all {
+        match captured {
+            Ok(captured) => {
+                checked.push(Checked { verdict: gate::decide(&ledger, &subject, &captured.snapshot)?, captured, words })
+            }
+            Err(failure) => failures.push(failure),
+        }
+    }
+    checked.sort_by_key(|one| (one.verdict.passes(), std::cmp::Reverse(one.verdict.class())));
+    let files_read: Vec<_> = targets.files_read.iter().map(|path| path.display().to_string()).collect();
+    match context.format {
+        Format::Json => output::print_json(&CheckReport {
+            results: checked.iter().map(Checked::result).collect(),
+            errors: failures.iter().map(Failure::to_string).collect(),
+            files_read,
+        })?,
+        _ => output::print(&page(&checked, &files_read, if args.full { Detail::Everything } else { Detail::Summary }))?,
+    }
+    failures.iter().for_each(|failure| output::notify(&failure.page()));
+    let blocked = checked.iter().any(|one| !one.verdict.passes()).then_some(Exit::Blocked);
+    Ok(failures.iter().map(|failure| failure.exit).chain(blocked).max().unwrap_or(Exit::Pass))
+}
+
+impl Checked {
+    fn command(&self, verb: &[&str]) -> String {
+        output::command(verb.iter().copied().chain(self.words.iter().map(String::as_str)))
+    }
+
+    fn next(&self) -> Option<String> {
+        (!self.verdict.passes()).then(|| self.command(&["approve"]))
+    }
+
+    fn result(&self) -> CheckResult<'_> {
+        let verdict = &self.verdict;
+        CheckResult {
+            subject: &verdict.subject,
+            kind: verdict.kind,
+            decision: if verdict.passes() { Decision::Pass } else { Decision::Block },
+            reason: verdict.reason,
+            class: verdict.class(),
+            fingerprint: verdict.fingerprint,
+            source: &self.captured.label,
+            baseline: verdict.baseline.as_ref(),
+            changes: &verdict.changes,
+            blocked_items: verdict.blocking().map(|change| change.item.as_str()).collect(),
+            not_included: self.captured.snapshot.not_included(),
+            revocation: verdict.revocation(),
+            rollback: verdict.rollback(),
+            next: self.next(),
+        }
+    }
+}
+
+fn page(checked: &[Checked], files_read: &[String], detail: Detail) -> Page {
+    let mut page = Page::default();
+    for one in checked {
+        if !page.lines.is_empty() {
+            page.blank();
+        }
+        page.append(render::verdict::page(&one.verdict, &one.captured.snapshot, &one.captured.label, detail));
+        let abridged = detail == Detail::Summary
+            && one.verdict.baseline.is_some()
+            && render::changes::is_abridged(&one.verdict.changes);
+        if abridged || !one.verdict.passes() {
+            page.blank();
+        }
+        if abridged {
+            page.next("Every change:", &one.command(&["check", "--full"]));
+        }
+        if let Some(next) = one.next() {
+            page.next("Next:", &next);
+        }
+    }
+    if !files_read.is_empty() {
+        page.blank();
+        page.push(Line::new().dim(format!("Read {}", files_read.join(", "))));
+    }
+    page
+}

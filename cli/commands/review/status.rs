@@ -1,0 +1,130 @@
+use chrono::Utc;
+use countersign_ledger::{Line as History, Policy, Proposal, State};
+use countersign_schemas::{Digest, Kind};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    context::Context,
+    error::{Exit, Outcome},
+    output::{self, Line, Page, Style, count},
+    render::{verdict, when},
+};
+
+/// Show what is approved, revoked, expired or waiting for a signature
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign status")]
+pub struct Args {}
+
+/// What `countersign status` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct StatusReport<'a> {
+    ledger: Digest,
+    policy: &'a Policy,
+    /// One for each subject and kind.
+    subjects: Vec<SubjectStatus<'a>>,
+    /// Changes of signers or policy that wait for a quorum.
+    proposals: &'a [Proposal],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SubjectStatus<'a> {
+    subject: &'a str,
+    kind: Kind,
+    state: Standing,
+    #[serde(flatten)]
+    history: &'a History,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Standing {
+    Approved,
+    Expired,
+    Revoked,
+    /// Nothing is approved yet, and votes wait for a quorum.
+    Pending,
+    /// Nothing is approved: the votes are dormant or void.
+    Unapproved,
+}
+
+pub fn run(_: &Args, context: &Context) -> Outcome {
+    let ledger = context.ledger()?;
+    let state = ledger.state()?;
+    let report = StatusReport {
+        ledger: ledger.id(),
+        policy: &state.trust.policy,
+        subjects: subjects(&state),
+        proposals: &state.trust.proposals,
+    };
+    context.report(&report, || page(&report))?;
+    Ok(Exit::Pass)
+}
+
+/// The command with which another person signs a stored snapshot.
+pub fn seconding_command(subject: &str, fingerprint: Digest, keep: bool) -> String {
+    output::command(["approve", subject, &fingerprint.to_string()].into_iter().chain(keep.then_some("--keep")))
+}
+
+fn subjects(state: &State) -> Vec<SubjectStatus<'_>> {
+    let lines =
+        state.subjects.iter().flat_map(|subject| subject.lines.iter().map(|line| (subject.name.as_str(), line)));
+    lines
+        .map(|(subject, (&kind, history))| SubjectStatus { subject, kind, state: standing(history), history })
+        .collect()
+}
+
+fn standing(history: &History) -> Standing {
+    match () {
+        () if history.live.iter().any(|approval| !approval.is_expired(Utc::now())) => Standing::Approved,
+        () if !history.live.is_empty() => Standing::Expired,
+        () if history.revoked().is_some() => Standing::Revoked,
+        () if !history.pending.is_empty() => Standing::Pending,
+        () => Standing::Unapproved,
+    }
+}
+
+fn page(report: &StatusReport) -> Page {
+    let mut page = Page::from(Line::new().dim("ledger ").plain(report.ledger.to_string()).unwrapped());
+    page.push(
+        Line::new().dim("policy ").plain(format!("quorum {}, passes {}", report.policy.quorum, report.policy.pass)),
+    );
+    page.blank();
+    if report.subjects.is_empty() {
+        page.push(Line::new().plain("Nothing is approved yet."));
+        page.next("Next:", &output::command(["approve", "--help"]));
+    }
+    for status in &report.subjects {
+        push_subject(&mut page, status);
+    }
+    if !report.proposals.is_empty() {
+        let waiting = count(report.proposals.len(), "change");
+        page.push(Line::new().styled(Style::Warn, format!("Waiting for a quorum: {waiting} of signers or policy")));
+    }
+    page
+}
+
+fn push_subject(page: &mut Page, status: &SubjectStatus) {
+    let history = status.history;
+    let row = |style, label: &str| Line::indented(2).styled(style, format!("{label:<9}"));
+    page.push(Line::new().strong(status.subject).plain(format!(" ({})", status.kind)));
+    for approval in &history.live {
+        let label =
+            if approval.is_expired(Utc::now()) { row(Style::Bad, "expired") } else { row(Style::Good, "approved") };
+        page.push(label.plain(verdict::approval(approval)));
+    }
+    if let Some(revocation) = history.revoked().filter(|_| status.state == Standing::Revoked) {
+        let (person, time) = (&revocation.signed.person, when(revocation.signed.time));
+        page.push(row(Style::Bad, "revoked").plain(format!("by {person} on {time}: {}", revocation.note)));
+    }
+    if history.rivals {
+        page.push(row(Style::Warn, "rivals").plain(verdict::RIVALS));
+    }
+    if !history.dormant.is_empty() {
+        page.push(row(Style::Warn, "dormant").plain(verdict::dormant(history.dormant.len())));
+    }
+    for votes in &history.pending {
+        page.push(row(Style::Warn, "waiting").plain(verdict::pending(votes)));
+        page.next("  To sign it:", &seconding_command(status.subject, votes.fingerprint, votes.keep));
+    }
+}

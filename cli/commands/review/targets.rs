@@ -1,0 +1,45 @@
+//! What `check` and `approve` work on: one named source, or all that a project holds.
+
+use std::path::PathBuf;
+
+use crate::{
+    context::Context,
+    error::Failure,
+    source::{self, Captured, SourceOptions},
+};
+
+#[derive(Debug, clap::Args)]
+pub struct TargetArgs {
+    /// The subject: the name under which the ledger knows it
+    pub name: Option<String>,
+
+    #[arg(help = source::HELP, requires = "name")]
+    pub source: Option<String>,
+
+    #[command(flatten)]
+    pub options: SourceOptions,
+}
+
+pub struct Target {
+    pub subject: String,
+    pub captured: Result<Captured, Failure>,
+    /// The words after `approve` or `check` that name it again.
+    pub words: Vec<String>,
+}
+
+pub struct Targets {
+    pub all: Vec<Target>,
+    /// The files that discovery read; none for a named source.
+    pub files_read: Vec<PathBuf>,
+}
+
+impl TargetArgs {
+    pub fn resolve(&self, context: &Context) -> Result<Targets, Failure> {
+        let (Some(name), Some(source)) = (&self.name, &self.source) else {
+            return Err(Failure::new("give a NAME and a SOURCE"));
+        };
+        let captured = source::capture(context, source, Some(name), &self.options);
+        let words = [name.clone(), source.clone()].into_iter().chain(self.options.words()).collect();
+        Ok(Targets { all: vec![Target { subject: name.clone(), captured, words }], files_read: Vec::new() })
+    }
+}

@@ -1,0 +1,104 @@
+//! The gate's verdict in words: what was decided, against whose approval, and what changed.
+
+use countersign_ledger::Approval;
+use countersign_schemas::{Basis, Class, Snapshot};
+
+use super::{changes::Detail, when};
+use crate::{
+    gate::{Reason, Verdict},
+    output::{Line, Page, Style, count},
+};
+
+/// The verdict on `snapshot`, which was read from `source`.
+pub fn page(verdict: &Verdict, snapshot: &Snapshot, source: &str, detail: Detail) -> Page {
+    let (style, word) = if verdict.passes() { (Style::Good, "PASS") } else { (Style::Bad, "BLOCKED") };
+    let headline = Line::new().styled(style, word).plain(" ").strong(&verdict.subject);
+    let mut page = Page::from(headline.plain(format!(" ({}): {}", verdict.kind, verdict.phrase())));
+    page.append(background(verdict, snapshot, source));
+    // With no baseline everything is new, which a summary need not spell out; what is alarming still is.
+    let is_news = |class| verdict.baseline.is_some() || detail != Detail::Summary || class == Class::SemanticsInverting;
+    let changes: Vec<_> = verdict.changes.iter().filter(|change| is_news(change.class)).cloned().collect();
+    if !changes.is_empty() {
+        page.blank();
+        page.append(super::changes::page(&changes, detail));
+    }
+    if verdict.class() == Class::Cosmetic && verdict.blocking().any(|change| change.basis == Basis::Inferred) {
+        page.push(
+            Line::new().dim("Word lists judged this wording harmless. Such changes pass only under `--pass inferred`."),
+        );
+    }
+    page
+}
+
+/// The lines under a headline: the baseline, the source, and whatever else the ledger knows of this snapshot.
+pub fn background(verdict: &Verdict, snapshot: &Snapshot, source: &str) -> Page {
+    let mut page = Page::default();
+    let row = |label: &str| Line::indented(2).dim(format!("{label:<9}"));
+    if let Some(baseline) = &verdict.baseline {
+        page.push(row("approved").plain(approval(baseline)));
+    }
+    if verdict.reason != Reason::Approved {
+        let contents = super::snapshot::contents(snapshot);
+        page.push(row("now").plain(format!("{} from {source}: {contents}", verdict.fingerprint.short())));
+    }
+    if let Some(revocation) = verdict.revocation() {
+        let elsewhere = if revocation.remembered { ", in an entry that this checkout lacks" } else { "" };
+        let (person, time) = (&revocation.signed.person, when(revocation.signed.time));
+        page.push(row("revoked").plain(format!("by {person} on {time}{elsewhere}: {}", revocation.note)));
+    }
+    if let Some(old) = verdict.rollback() {
+        page.push(row("rollback").styled(
+            Style::Warn,
+            format!(
+                "this version was approved by {} on {}, and replaced by {} on {}",
+                old.approved.person,
+                when(old.approved.time),
+                old.replaced.person,
+                when(old.replaced.time),
+            ),
+        ));
+    }
+    if let Some(votes) = verdict.pending() {
+        page.push(row("waiting").plain(pending(votes)));
+    }
+    if verdict.line.rivals {
+        page.push(row("rivals").styled(Style::Warn, RIVALS));
+    }
+    if !verdict.line.dormant.is_empty() {
+        page.push(row("dormant").plain(dormant(verdict.line.dormant.len())));
+    }
+    page.lines.extend(super::snapshot::not_included(snapshot));
+    page
+}
+
+pub const RIVALS: &str = "two branches approved different versions; approve the one to keep";
+
+pub fn dormant(votes: usize) -> String {
+    format!("{} built on entries that this checkout lacks, and not counted", count(votes, "approval"))
+}
+
+/// `3f9a0c1d2e4b by maintainer on 2026-01-02 03:04 UTC`, with its expiry, exceptions and note.
+pub fn approval(approval: &Approval) -> String {
+    let mut text =
+        format!("{} by {} on {}", approval.fingerprint.short(), voters(approval), when(approval.signed.time));
+    text.extend(approval.until.map(|until| format!(", until {}", when(until))));
+    if !approval.excepted.is_empty() {
+        text.push_str(&format!(", except {}", approval.excepted.iter().cloned().collect::<Vec<_>>().join(", ")));
+    }
+    text.extend(approval.note.as_ref().map(|note| format!(": {note}")));
+    text
+}
+
+pub fn pending(votes: &Approval) -> String {
+    format!(
+        "{} has {} of {} signatures ({})",
+        votes.fingerprint.short(),
+        votes.votes.len(),
+        votes.quorum,
+        voters(votes)
+    )
+}
+
+fn voters(approval: &Approval) -> String {
+    approval.votes.iter().map(|vote| vote.person.as_str()).collect::<Vec<_>>().join(" and ")
+}
