@@ -5,6 +5,7 @@ use countersign_schemas::{Basis, Class, Snapshot};
 
 use super::{changes::Detail, when};
 use crate::{
+    approval::Draft,
     gate::{Reason, Verdict},
     output::{Line, Page, Style, count},
 };
@@ -30,8 +31,24 @@ pub fn page(verdict: &Verdict, snapshot: &Snapshot, source: &str, detail: Detail
     page
 }
 
+/// What an approver reads before signing.
+pub fn review(draft: &Draft, source: &str, detail: Detail) -> Page {
+    let verdict = &draft.verdict;
+    let mut page =
+        Page::from(Line::new().strong(&verdict.subject).plain(format!(" ({}): {}", verdict.kind, verdict.phrase())));
+    page.append(background(verdict, &draft.snapshot, source));
+    if !draft.excepted.is_empty() {
+        let items = draft.excepted.iter().cloned().collect::<Vec<_>>().join(", ");
+        page.push(Line::indented(2).styled(Style::Warn, format!("left as approved, or absent: {items}")));
+    }
+    page.blank();
+    page.append(super::changes::page(&verdict.changes, detail));
+    page.blank();
+    page
+}
+
 /// The lines under a headline: the baseline, the source, and whatever else the ledger knows of this snapshot.
-pub fn background(verdict: &Verdict, snapshot: &Snapshot, source: &str) -> Page {
+fn background(verdict: &Verdict, snapshot: &Snapshot, source: &str) -> Page {
     let mut page = Page::default();
     let row = |label: &str| Line::indented(2).dim(format!("{label:<9}"));
     if let Some(baseline) = &verdict.baseline {
