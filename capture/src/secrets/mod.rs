@@ -20,7 +20,9 @@ use serde_json::Value;
 
 use names::Secrecy;
 use references::Piece;
+pub(crate) use shapes::{is_switch, steers};
 use text::Setting;
+pub(crate) use url::seal_if_random;
 
 /// What stands in place of a credential.
 pub const MASK: &str = "[masked]";
@@ -68,6 +70,11 @@ pub(crate) fn mask_script(script: &str) -> String {
     text::mask(script, Setting::Command)
 }
 
+/// Masks the address of a remote server, which may start with a reference in place of its scheme and host.
+pub(crate) fn mask_address(address: &str) -> String {
+    if url::Parts::of(address).is_some() { url::mask(address) } else { mask_script(address) }
+}
+
 fn mask_argument(option: &str, argument: &str) -> String {
     let secrecy = names::secrecy(option);
     if secrecy != Secrecy::None && !argument.starts_with('-') {
@@ -87,8 +94,10 @@ fn mask_argument(option: &str, argument: &str) -> String {
         Some(("=", value)) if name.starts_with('-') && !value.starts_with('-') => {
             format!("{name}={}", mask_argument(name, value))
         }
-        // With a `;` it is a connection string, whose later fields name hosts.
-        Some(("=", value)) if !value.contains(';') => format!("{name}={}", mask_value(name, value)),
+        // Otherwise it may be a connection string or a script, whose later parts name hosts or commands.
+        Some(("=", value)) if matches!(option, "-e" | "--env") || !value.contains([';', ' ', '&', '|', '\n']) => {
+            format!("{name}={}", mask_value(name, value))
+        }
         Some((":", value)) if names::secrecy(name) != Secrecy::None && !value.starts_with("//") => {
             let trimmed = value.trim_start();
             format!("{name}:{}{}", &value[..value.len() - trimmed.len()], mask_value(name, trimmed))

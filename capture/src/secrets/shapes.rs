@@ -11,8 +11,7 @@ const SHORTEST_RANDOM: usize = 20;
 /// Longer text is more likely an encoded program than a key, and a reviewer should see it.
 const LONGEST_RANDOM: usize = 256;
 const SEAL_DIGITS: usize = 32;
-const SWITCHES: &[&str] =
-    &["true", "false", "yes", "no", "on", "off", "0", "1", "none", "null", "enabled", "disabled", "required", "auto"];
+const SWITCHES: &str = "true false yes no on off 0 1 none null enabled disabled required auto allow deny ask";
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
@@ -23,7 +22,7 @@ pub(super) fn is_base64_byte(byte: u8) -> bool {
 }
 
 pub(crate) fn is_switch(value: &str) -> bool {
-    SWITCHES.iter().any(|switch| value.eq_ignore_ascii_case(switch))
+    SWITCHES.split(' ').any(|switch| value.eq_ignore_ascii_case(switch))
 }
 
 /// Whether the whole of `word` has the form of a known issuer's token.
@@ -70,7 +69,7 @@ pub(super) fn could_be_credential(value: &str) -> bool {
 }
 
 /// Whether `value` can direct a program: a switch, an address, a path, an option or a command.
-pub(super) fn steers(value: &str) -> bool {
+pub(crate) fn steers(value: &str) -> bool {
     let is_option = value.strip_prefix('-').is_some_and(|rest| {
         let name = rest.split([' ', '=']).next().unwrap_or(rest);
         name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')

@@ -86,7 +86,7 @@ fn mask_parameter(name: &str, value: &str) -> String {
 }
 
 /// A random segment may be the key or may pick the tenant, so a change to it has to show.
-fn seal_if_random(field: &str) -> String {
+pub(crate) fn seal_if_random(field: &str) -> String {
     let pieces = references::split(field).map(|piece| match piece {
         Piece::Literal(text) if shapes::is_token(text) || shapes::is_random(&text.replace('%', "")) => {
             shapes::seal(text)

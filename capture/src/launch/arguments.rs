@@ -1,0 +1,34 @@
+//! Masks a command line without hiding which code it runs.
+
+use crate::secrets;
+
+/// Programs whose first plain argument names the code to run.
+const RUNNERS: &[&str] = &["npx", "pnpx", "bunx", "uvx", "dlx", "node", "bun", "python", "python3", "sh", "bash"];
+
+/// Masks a program and its arguments.
+pub(super) fn mask(words: &[String]) -> Vec<String> {
+    let mut masked = secrets::mask_arguments(words);
+    let code = code_position(words);
+    let mut rest_is_script = false;
+    for (index, word) in words.iter().enumerate() {
+        let previous = index.checked_sub(1).map_or("", |before| &words[before]);
+        rest_is_script |= ["/c", "/k", "-command"].iter().any(|option| previous.eq_ignore_ascii_case(option));
+        let is_script = rest_is_script || index == 0 || Some(index) == code || matches!(previous, "-c" | "-lc" | "-ic");
+        if is_script && word.contains([' ', '\t', '\n', ';', '&', '|', '<', '>']) {
+            masked[index] = secrets::mask_script(word);
+        } else if (index == 0 || Some(index) == code) && masked[index] == secrets::MASK {
+            masked[index] = secrets::seal_if_random(word);
+        }
+    }
+    masked
+}
+
+/// Where a runner's package or script stands. In `npx --token pkg` nothing else says that `pkg` is no token.
+pub(super) fn code_position(words: &[impl AsRef<str>]) -> Option<usize> {
+    let is_runner = |word: &str| {
+        let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+        RUNNERS.contains(&file.trim_end_matches(".exe").trim_end_matches(".cmd"))
+    };
+    let runner = words.iter().position(|word| is_runner(word.as_ref()))?;
+    (runner + 1..words.len()).find(|&index| !words[index].as_ref().starts_with('-'))
+}

@@ -1,0 +1,215 @@
+//! Finds the entries in one config file.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use countersign_schemas::Snapshot;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Client, Entry, LaunchError, Scope, parse_jsonc, parse_toml};
+use crate::input::{self, InputError};
+
+const SERVER_MAPS: [&str; 5] = ["mcpServers", "servers", "context_servers", "mcp_servers", "mcp"];
+
+/// A place where a client looks for servers. The file need not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConfigFile {
+    /// Who reads it.
+    pub client: Client,
+    /// Whom it serves. Claude Code's user config also holds entries of the local scope.
+    pub scope: Scope,
+    /// Where it is.
+    pub path: PathBuf,
+    /// The folders whose local entries apply, nearest first.
+    pub(super) projects: Vec<PathBuf>,
+}
+
+/// All that matters of Claude Code's user config, which also holds its history and can run to megabytes.
+#[derive(Deserialize, Serialize)]
+struct ClaudeState {
+    #[serde(rename = "mcpServers")]
+    servers: Option<Value>,
+    #[serde(default)]
+    projects: BTreeMap<String, ClaudeProject>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct ClaudeProject {
+    #[serde(rename = "mcpServers")]
+    servers: Option<Value>,
+}
+
+impl ConfigFile {
+    /// Its entries, or `None` if there is no such file.
+    pub fn read(&self) -> Result<Option<Vec<Entry>>, LaunchError> {
+        match fs::metadata(&self.path) {
+            Ok(metadata) if metadata.is_file() => {}
+            Ok(_) => return Err(LaunchError::NotAFile),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error) => return Err(InputError::from(error).into()),
+        }
+        let text = input::into_text(input::read_file(&self.path)?)?;
+        let has_projects = (self.client, self.scope) == (Client::ClaudeCode, Scope::User);
+        let skim = || serde_json::to_value(serde_json::from_str::<ClaudeState>(&text).ok()?).ok();
+        let root = match has_projects.then(skim).flatten() {
+            Some(root) => root,
+            None => parse(&text, &self.path)?,
+        };
+        let mut finder = Finder::new(&root, &self.path, Some(self.client))?;
+        if has_projects {
+            finder.local_entries(&self.projects)?;
+        }
+        finder.map(self.client.servers_key(), self.scope)?;
+        if self.client == Client::ClaudeCode && self.scope == Scope::Project {
+            finder.unkeyed_entries()?;
+        }
+        Ok(Some(finder.entries))
+    }
+}
+
+/// Whether `text` is some client's config, for a file that was named without its kind.
+pub fn is_config(text: &str, path: &Path) -> bool {
+    let is_named_as_one = has_extension(path, "toml") || has_extension(path, "jsonc") || is_mcp_json(path);
+    let holds_servers = |root: Value| SERVER_MAPS.iter().any(|key| root.get(key).is_some_and(Value::is_object));
+    let has_key = |key: &&str| text.contains(&format!("\"{key}\"")) || text.contains(&format!("[{key}"));
+    is_named_as_one || SERVER_MAPS.iter().any(has_key) && parse(text, path).is_ok_and(holds_servers)
+}
+
+/// The entries in the text of any client's config. Claude Code's local entries count for the working folder.
+pub fn entries(text: &str, path: &Path) -> Result<Vec<Entry>, LaunchError> {
+    let root = parse(text, path)?;
+    let mut finder = Finder::new(&root, path, None)?;
+    // A file under any other name is no place where a client would find them.
+    if path.ends_with(".claude.json") {
+        let here = std::env::current_dir().map_err(InputError::from)?;
+        finder.local_entries(&here.ancestors().map(Path::to_owned).collect::<Vec<_>>())?;
+    }
+    for key in SERVER_MAPS {
+        finder.map(key, Scope::Project)?;
+    }
+    if is_mcp_json(path) {
+        finder.unkeyed_entries()?;
+    }
+    Ok(finder.entries)
+}
+
+/// The snapshot of the entry called `name` among those of one file.
+pub fn select(entries: &[Entry], name: &str) -> Result<Snapshot, LaunchError> {
+    let named: Vec<_> = entries.iter().filter(|entry| entry.name == name).collect();
+    let Some(first) = named.first() else {
+        let known = entries.iter().map(|entry| entry.name.clone()).collect();
+        return Err(LaunchError::NoSuchServer { name: name.to_owned(), known });
+    };
+    let snapshot = first.snapshot()?;
+    for rival in named.iter().skip(1).filter(|_| first.scope != Scope::Local) {
+        if rival.snapshot()? != snapshot {
+            let places = named.iter().map(|entry| entry.keys.join(".")).collect();
+            return Err(LaunchError::Ambiguous { name: name.to_owned(), places });
+        }
+    }
+    Ok(snapshot)
+}
+
+fn parse(text: &str, path: &Path) -> Result<Value, LaunchError> {
+    let is_json = has_extension(path, "json") || text.trim_start().starts_with(['{', '/']);
+    if has_extension(path, "toml") || !is_json && text.contains("mcp_servers") {
+        parse_toml(text)
+    } else {
+        parse_jsonc(text)
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+fn is_mcp_json(path: &Path) -> bool {
+    path.ends_with(".mcp.json") || path.ends_with("mcp.json")
+}
+
+struct Finder<'a> {
+    root: &'a Map<String, Value>,
+    path: &'a Path,
+    client: Option<Client>,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(root: &'a Value, path: &'a Path, client: Option<Client>) -> Result<Self, LaunchError> {
+        Ok(Self { root: object(root, &["the top level"])?, path, client, entries: Vec::new() })
+    }
+
+    fn map(&mut self, key: &str, scope: Scope) -> Result<(), LaunchError> {
+        let Some(servers) = self.root.get(key).filter(|servers| !servers.is_null()) else { return Ok(()) };
+        for (name, raw) in object(servers, &[key])? {
+            match raw.as_object() {
+                // `mcp` also holds settings, and in newer layouts the map itself.
+                None if key == "mcp" => {}
+                Some(inner) if key == "mcp" && name == "servers" && !is_entry(raw) => {
+                    inner.iter().try_for_each(|(name, raw)| self.add(&[key, "servers"], name, raw, scope))?;
+                }
+                _ => self.add(&[key], name, raw, scope)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn local_entries(&mut self, folders: &[PathBuf]) -> Result<(), LaunchError> {
+        let Some(projects) = self.root.get("projects").and_then(Value::as_object) else { return Ok(()) };
+        for folder in folders {
+            for (key, project) in projects.iter().filter(|(key, _)| Path::new(key) == folder) {
+                let keys = ["projects", key, "mcpServers"];
+                if let Some(servers) = project.get("mcpServers").filter(|servers| !servers.is_null()) {
+                    object(servers, &keys)?
+                        .iter()
+                        .try_for_each(|(name, raw)| self.add(&keys, name, raw, Scope::Local))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A plugin's `.mcp.json` may leave out the `mcpServers` around its entries.
+    fn unkeyed_entries(&mut self) -> Result<(), LaunchError> {
+        let root = self.root;
+        let mut unkeyed = root.iter().filter(|(key, raw)| !SERVER_MAPS.contains(&key.as_str()) && is_entry(raw));
+        unkeyed.try_for_each(|(name, raw)| self.add(&[], name, raw, Scope::Project))
+    }
+
+    fn add(&mut self, parents: &[&str], name: &str, raw: &Value, scope: Scope) -> Result<(), LaunchError> {
+        let keys = [parents, &[name]].concat();
+        object(raw, &keys)?;
+        self.entries.push(Entry {
+            name: name.to_owned(),
+            client: self.client,
+            scope,
+            path: self.path.to_owned(),
+            keys: keys.into_iter().map(str::to_owned).collect(),
+            raw: raw.clone(),
+            inputs: self.inputs_used_by(raw),
+        });
+        Ok(())
+    }
+
+    /// VS Code fills `${input:ID}` from a declaration beside the servers, which may name a command.
+    fn inputs_used_by(&self, raw: &Value) -> Vec<Value> {
+        let Some(inputs) = self.root.get("inputs").and_then(Value::as_array) else { return Vec::new() };
+        let text = raw.to_string();
+        let used: Vec<_> = text.split("${input:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
+        inputs.iter().filter(|input| input["id"].as_str().is_some_and(|id| used.contains(&id))).cloned().collect()
+    }
+}
+
+fn is_entry(raw: &Value) -> bool {
+    ["command", "url"].iter().any(|key| raw.get(key).is_some_and(|value| !value.is_object()))
+}
+
+fn object<'a>(value: &'a Value, keys: &[&str]) -> Result<&'a Map<String, Value>, LaunchError> {
+    value.as_object().ok_or_else(|| LaunchError::Shape { key: keys.join("."), expected: "an object" })
+}

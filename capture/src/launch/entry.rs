@@ -1,0 +1,192 @@
+//! One server's entry, and its snapshot.
+
+use std::{borrow::Cow, path::PathBuf};
+
+use countersign_schemas::{Kind, Snapshot};
+use serde_json::{Map, Value};
+
+use super::{Client, LaunchError, Scope, arguments};
+use crate::{live::wrapper, secrets};
+
+const PROFILE: u32 = 1;
+/// Gemini CLI and Windsurf have their own names for `url`, and prefer them.
+const URL_KEYS: [&str; 3] = ["httpUrl", "serverUrl", "url"];
+
+/// A server's entry in a client's config. It holds the credentials as they were written, so it has no `Debug`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The server's name, which is also its subject.
+    pub name: String,
+    /// Who reads it, if the file was found in that client's place.
+    pub client: Option<Client>,
+    /// Whom it serves.
+    pub scope: Scope,
+    /// The file that holds it.
+    pub path: PathBuf,
+    /// The keys that lead to it in that file, its name last.
+    pub keys: Vec<String>,
+    /// The entry as written.
+    pub raw: Value,
+    pub(super) inputs: Vec<Value>,
+}
+
+/// An entry in the terms that all clients share.
+struct Parts {
+    /// The program, then its arguments.
+    words: Vec<String>,
+    env: Map<String, Value>,
+    url: Option<String>,
+    headers: Map<String, Value>,
+    others: Map<String, Value>,
+}
+
+impl Entry {
+    /// The entry with its credentials masked, and without countersign's proxy around it.
+    pub fn snapshot(&self) -> Result<Snapshot, LaunchError> {
+        build(self.parts()?, &self.inputs)
+    }
+
+    /// The server's program and arguments as written; empty for a remote server.
+    pub fn command_line(&self) -> Result<Vec<String>, LaunchError> {
+        Ok(self.parts()?.words)
+    }
+
+    /// A remote server's address as written, with its references unexpanded.
+    pub fn url(&self) -> Result<Option<String>, LaunchError> {
+        Ok(self.parts()?.url)
+    }
+
+    /// The literal headers for a remote server as written, with their references unexpanded.
+    pub fn headers(&self) -> Result<Vec<(String, String)>, LaunchError> {
+        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        Ok(self.parts()?.headers.into_iter().map(|(name, value)| (name, text(value))).collect())
+    }
+
+    fn parts(&self) -> Result<Parts, LaunchError> {
+        let is_codex = self.keys.first().is_some_and(|key| key == Client::Codex.servers_key());
+        Parts::of(&self.name, &self.raw, if is_codex { "http_headers" } else { "headers" })
+    }
+}
+
+/// The snapshot of an entry that is in no config file.
+pub fn snapshot(name: &str, raw: &Value) -> Result<Snapshot, LaunchError> {
+    build(Parts::of(name, raw, "headers")?, &[])
+}
+
+impl Parts {
+    /// Only the key that the client really reads is taken as the variables or the headers. Otherwise moving a
+    /// read-only switch under another client's key would turn it off and keep the fingerprint.
+    fn of(name: &str, raw: &Value, headers_key: &str) -> Result<Self, LaunchError> {
+        let raw = wrapper::unwrap(name, raw).map_or(Cow::Borrowed(raw), |inner| Cow::Owned(inner.entry));
+        let shape = |key: &str, expected| LaunchError::Shape { key: format!("{name}.{key}"), expected };
+        let Value::Object(mut others) = raw.into_owned() else { return Err(shape("", "an object")) };
+        let take_words = |value: Option<Value>, key: &str| match value {
+            None | Some(Value::Null) => Ok(Vec::new()),
+            Some(value) => words(value).ok_or_else(|| shape(key, "a list of strings")),
+        };
+        let take_map = |value: Option<Value>, key: &str| match value {
+            None | Some(Value::Null) => Ok(Map::new()),
+            Some(Value::Object(members)) => Ok(members),
+            Some(_) => Err(shape(key, "an object")),
+        };
+        let (words, env) = match others.remove("command") {
+            None => (Vec::new(), take_map(others.remove("env"), "env")?),
+            Some(Value::String(program)) => {
+                let arguments = take_words(others.remove("args"), "args")?;
+                ([vec![program], arguments].concat(), take_map(others.remove("env"), "env")?)
+            }
+            Some(list @ Value::Array(_)) => {
+                (take_words(Some(list), "command")?, take_map(others.remove("environment"), "environment")?)
+            }
+            Some(Value::Object(mut nested)) => {
+                let Some(Value::String(program)) = nested.remove("path") else {
+                    return Err(shape("command.path", "a string"));
+                };
+                let arguments = take_words(nested.remove("args"), "command.args")?;
+                let env = take_map(nested.remove("env"), "command.env")?;
+                others.extend((!nested.is_empty()).then(|| ("command".to_owned(), nested.into())));
+                ([vec![program], arguments].concat(), env)
+            }
+            Some(_) => return Err(shape("command", "a string")),
+        };
+        let url = take_url(&mut others).map_err(|key| shape(key, "a string"))?;
+        let headers = take_map(others.remove(headers_key), headers_key)?;
+        let is_implied = match others.get("type").and_then(Value::as_str) {
+            Some("stdio" | "local") => url.is_none(),
+            Some("http" | "streamable-http" | "remote") => words.is_empty(),
+            _ => false,
+        };
+        if is_implied {
+            others.remove("type");
+        }
+        Ok(Self { words, env, url, headers, others })
+    }
+}
+
+/// With two addresses, which one counts depends on the client, so each stays under its own key.
+fn take_url(entry: &mut Map<String, Value>) -> Result<Option<String>, &'static str> {
+    let present: Vec<_> = URL_KEYS.into_iter().filter(|key| entry.contains_key(*key)).collect();
+    let Some(&key) = present.first() else { return Ok(None) };
+    let url = entry[key].as_str().ok_or(key)?.to_owned();
+    if present.len() == 1 {
+        entry.remove(key);
+    }
+    Ok(Some(url))
+}
+
+fn words(list: Value) -> Option<Vec<String>> {
+    let Value::Array(elements) = list else { return None };
+    let word = |element| match element {
+        Value::String(text) => Some(text),
+        Value::Number(_) | Value::Bool(_) => Some(element.to_string()),
+        _ => None,
+    };
+    elements.into_iter().map(word).collect()
+}
+
+fn build(parts: Parts, inputs: &[Value]) -> Result<Snapshot, LaunchError> {
+    let mut builder = Snapshot::builder(Kind::Launch, PROFILE);
+    if let Some((program, arguments)) = arguments::mask(&parts.words).split_first() {
+        builder.insert("command", &program.as_str().into())?;
+        if !arguments.is_empty() {
+            builder.insert("args", &arguments.into())?;
+        }
+    }
+    if let Some(url) = &parts.url {
+        builder.insert("url", &secrets::mask_address(url).into())?;
+    }
+    for (name, value) in &parts.env {
+        builder.insert(format!("env/{name}"), &secrets::mask_json(name, value))?;
+    }
+    for (name, value) in &parts.headers {
+        let name = name.to_ascii_lowercase();
+        builder.insert(format!("header/{name}"), &secrets::mask_json(&name, value))?;
+    }
+    for (key, value) in &parts.others {
+        builder.insert(format!("field/{key}"), &mask_field(key, value))?;
+    }
+    for input in inputs {
+        builder.insert(format!("input/{}", input["id"].as_str().unwrap_or_default()), &mask_input(input))?;
+    }
+    Ok(builder.build())
+}
+
+fn mask_field(key: &str, value: &Value) -> Value {
+    match value {
+        // Each value names a variable to send, whatever its header is called.
+        Value::Object(headers) if key == "env_http_headers" => {
+            headers.iter().map(|(header, variable)| (header.clone(), secrets::mask_json("", variable))).collect()
+        }
+        _ => secrets::mask_json(key, value),
+    }
+}
+
+fn mask_input(input: &Value) -> Value {
+    let mut masked = secrets::mask_json("", input);
+    if let Some(default) = input.get("default") {
+        let name = if input["password"] == true { "password" } else { input["id"].as_str().unwrap_or_default() };
+        masked["default"] = secrets::mask_json(name, default);
+    }
+    masked
+}
