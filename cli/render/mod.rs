@@ -2,7 +2,9 @@
 
 pub mod changes;
 pub mod fold;
+pub mod locate;
 pub mod markdown;
+pub mod review;
 pub mod sarif;
 pub mod snapshot;
 pub mod values;

@@ -1,1 +1,0 @@
-//! Reports for code scanning.
