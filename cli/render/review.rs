@@ -4,6 +4,15 @@ use std::path::Path;
 
 use countersign_schemas::{Change, Kind};
 
+use super::{markdown, sarif};
+use crate::{
+    error::Failure,
+    output::{self, Format},
+};
+
+/// The formats that [`print`] writes.
+pub const FORMATS: &[Format] = &[Format::Markdown, Format::Sarif];
+
 /// The result for one subject and kind.
 pub struct Reviewed<'a> {
     /// The subject, or for `diff` the name of the new source.
@@ -22,4 +31,12 @@ pub struct Reviewed<'a> {
     pub path: Option<&'a Path>,
     /// The command to run next.
     pub next: Option<String>,
+}
+
+/// Prints the report. `unchecked` holds the errors of whatever could not be checked.
+pub fn print(format: Format, results: &[Reviewed], unchecked: &[Failure]) -> Result<(), Failure> {
+    match format {
+        Format::Sarif => output::print_json(&sarif::report(results, unchecked)),
+        _ => output::print_raw(&markdown::report(results, unchecked)),
+    }
 }

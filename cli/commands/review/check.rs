@@ -11,11 +11,15 @@ use crate::{
     error::{Exit, Failure, Outcome},
     gate::{self, Reason, Verdict},
     output::{self, Format, Line, Page},
-    render::{self, changes::Detail},
+    render::{
+        self,
+        changes::Detail,
+        review::{self, Reviewed},
+    },
     source::Captured,
 };
 
-/// Compare with what was approved. Exits 0 if it passes and 1 if it is blocked
+/// Compare with what was approved. Exits 0 if it passes and 1 if it is blocked. Also has --format markdown and sarif
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  countersign check notes notes-1.1.json")]
 pub struct Args {
@@ -77,7 +81,7 @@ struct Checked {
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
-    context.allow_formats(&[])?;
+    context.allow_formats(review::FORMATS)?;
     let ledger = context.ledger()?;
     let targets = args.targets.resolve(context)?;
     let (mut checked, mut failures) = (Vec::new(), Vec::new());
@@ -97,6 +101,9 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
             errors: failures.iter().map(Failure::to_string).collect(),
             files_read,
         })?,
+        Format::Markdown | Format::Sarif => {
+            review::print(context.format, &checked.iter().map(Checked::reviewed).collect::<Vec<_>>(), &failures)?;
+        }
         _ => output::print(&page(&checked, &files_read, if args.full { Detail::Everything } else { Detail::Summary }))?,
     }
     failures.iter().for_each(|failure| output::notify(&failure.page()));
@@ -111,6 +118,21 @@ impl Checked {
 
     fn next(&self) -> Option<String> {
         (!self.verdict.passes()).then(|| self.command(&["approve"]))
+    }
+
+    fn reviewed(&self) -> Reviewed<'_> {
+        let verdict = &self.verdict;
+        Reviewed {
+            subject: &verdict.subject,
+            kind: verdict.kind,
+            is_blocked: !verdict.passes(),
+            reason: verdict.phrase(),
+            changes: &verdict.changes,
+            blocking: verdict.blocking().collect(),
+            source: &self.captured.label,
+            path: self.captured.path.as_deref(),
+            next: self.next(),
+        }
     }
 
     fn result(&self) -> CheckResult<'_> {

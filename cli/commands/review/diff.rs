@@ -10,11 +10,15 @@ use crate::{
     context::Context,
     error::{Exit, Failure, Outcome},
     output::{self, Format, Line, Page},
-    render::{self, changes::Detail},
+    render::{
+        self,
+        changes::Detail,
+        review::{self, Reviewed},
+    },
     source::{self, Captured, SourceOptions},
 };
 
-/// Grade the changes between two sources, with no ledger. Exits 1 above cosmetic
+/// Grade the changes between two sources, with no ledger. Exits 1 above cosmetic. Also has --format markdown and sarif
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  countersign diff notes-1.0.json notes-1.1.json")]
 pub struct Args {
@@ -48,7 +52,7 @@ pub struct DiffReport<'a> {
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
-    context.allow_formats(&[])?;
+    context.allow_formats(review::FORMATS)?;
     let old = source::capture(context, &args.old, None, &args.options)?;
     let new = source::capture(context, &args.new, None, &args.options)?;
     if old.snapshot.kind() != new.snapshot.kind() {
@@ -69,9 +73,25 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
             patch: countersign_classify::patch(&old.snapshot, &new.snapshot),
             not_included: new.snapshot.not_included(),
         })?,
+        Format::Markdown | Format::Sarif => review::print(context.format, &[reviewed(&old, &new, &changes)], &[])?,
         _ => output::print(&page(&old, &new, &changes, if args.full { Detail::Everything } else { Detail::Changes }))?,
     }
     Ok(if class > Class::Cosmetic { Exit::Blocked } else { Exit::Pass })
+}
+
+fn reviewed<'a>(old: &Captured, new: &'a Captured, changes: &'a [Change]) -> Reviewed<'a> {
+    let class = Class::of(changes);
+    Reviewed {
+        subject: &new.label,
+        kind: new.snapshot.kind(),
+        is_blocked: class > Class::Cosmetic,
+        reason: format!("{class}{} since {}", if changes.is_empty() { "" } else { " changes" }, old.label),
+        changes,
+        blocking: changes.iter().filter(|change| change.class > Class::Cosmetic).collect(),
+        source: &new.label,
+        path: new.path.as_deref(),
+        next: None,
+    }
 }
 
 fn page(old: &Captured, new: &Captured, changes: &[Change], detail: Detail) -> Page {

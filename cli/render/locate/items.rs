@@ -28,6 +28,8 @@ impl<'a> Index<'a> {
             index.add_result(document);
             document.elements().filter(|node| is_message(node)).for_each(|message| index.add_result(message));
             index.add_entries("tool", "name", document);
+            // A registry wraps a manifest so.
+            document.member("server").into_iter().for_each(|manifest| index.add_result(manifest));
         }
         index
     }

@@ -156,21 +156,29 @@ impl File {
         }
         // Front matter and package metadata both start a field's line with its name.
         let field = pointer.split('/').nth(1)?;
-        self.find_line(|line| line.split_once(':').is_some_and(|(name, _)| name.eq_ignore_ascii_case(field)))
+        self.find_line(1, |line| line.split_once(':').is_some_and(|(name, _)| name.eq_ignore_ascii_case(field)))
     }
 
+    /// A change to a text quotes its lines, each hunk under `@@ line N @@`. If it added none, this is its last hunk.
     fn find_added_line(&self, change: &Change) -> Option<Range<usize>> {
         fn lines(side: &Option<Value>) -> impl Iterator<Item = &str> {
             side.as_ref().and_then(Value::as_str).unwrap_or_default().lines().map(str::trim)
         }
         let before: HashSet<_> = lines(&change.before).collect();
-        let added = lines(&change.after).find(|line| !line.is_empty() && !before.contains(line))?;
-        self.find_line(|line| line.trim() == added).or_else(|| self.find_line(|line| line.contains(added)))
+        let mut hunk = None;
+        let added = lines(&change.after).find(|line| {
+            hunk = line.strip_prefix("@@ line ").and_then(|rest| rest.strip_suffix(" @@")?.parse().ok()).or(hunk);
+            !line.is_empty() && !line.starts_with("@@ line ") && !before.contains(line)
+        });
+        let from = hunk.unwrap_or(1);
+        let exact = || self.find_line(from, |line| Some(line.trim()) == added);
+        let partial = || self.find_line(from, |line| added.is_some_and(|added| line.contains(added)));
+        exact().or_else(partial).or_else(|| self.find_line(hunk?, |_| true))
     }
 
-    fn find_line(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Range<usize>> {
-        let (line, start) = self.text.lines().zip(&self.line_starts).find(|(line, _)| is_wanted(line))?;
-        Some(*start..start + line.len())
+    fn find_line(&self, from: usize, is_wanted: impl Fn(&str) -> bool) -> Option<Range<usize>> {
+        let mut lines = self.text.lines().zip(&self.line_starts).skip(from.saturating_sub(1));
+        lines.find(|(line, _)| is_wanted(line)).map(|(line, &start)| start..start + line.len())
     }
 }
 

@@ -73,6 +73,10 @@ fn a_change_in_a_bundle_is_found_in_its_own_file() {
     let reworded = change("file/SKILL.md", "/text").values(Some(&before), Some(&after));
     assert_eq!(find(Kind::Bundle, "SKILL.md", skill, &reworded), (6, "Then send it.".to_owned()));
 
+    let (before, after) = (json!("@@ line 5 @@\nRead it.\nAsk.\n"), json!("@@ line 5 @@\nRead it.\n"));
+    let shortened = change("file/SKILL.md", "").values(Some(&before), Some(&after));
+    assert_eq!(find(Kind::Bundle, "SKILL.md", skill, &shortened).0, 5);
+
     let package = "{\"scripts\": {\n\"postinstall\": \"x\"}}";
     assert_eq!(
         find(Kind::Bundle, "package.json", package, &change("file/package.json", "/data/scripts/postinstall")).0,

@@ -39,8 +39,13 @@ pub fn report(results: &[Reviewed], unchecked: &[Failure]) -> serde_json::Value 
         }
         let blocking: HashSet<_> = result.blocking.iter().map(|change| key(change)).collect();
         let blocks = |change| blocking.contains(&key(change));
-        let shown: Vec<_> =
-            result.changes.iter().filter(|change| blocks(change) || change.class > Class::Cosmetic).collect();
+        // Where nothing is approved everything is new, and one alert says so.
+        let least = if result.is_blocked && blocking.is_empty() {
+            Class::SemanticsInverting
+        } else {
+            Class::CapabilityExpanding
+        };
+        let shown: Vec<_> = result.changes.iter().filter(|change| blocks(change) || change.class >= least).collect();
         for (change, location) in shown.iter().zip(locator.changes(&shown)) {
             findings.push(finding(result, change, blocks(change), location));
         }
@@ -59,7 +64,11 @@ fn finding<'a>(result: &Reviewed, change: &'a Change, blocks: bool, location: Lo
     let place = if change.item.is_empty() { result.subject } else { &change.item };
     Finding {
         rule: Rule::find(&change.rule).map_or(unlisted, Descriptor::from),
-        severity: if blocks { severity.max(Severity::Medium) } else { Severity::Low },
+        severity: match blocks {
+            true => severity.max(Severity::Medium),
+            false if result.is_blocked && result.blocking.is_empty() => severity,
+            false => Severity::Low,
+        },
         message: format!("{place}: {}", change.message),
         location,
         // With the new value in it, a dismissed alert never covers different drift in the same place.
