@@ -8,6 +8,7 @@ pub mod input;
 pub mod launch;
 pub mod live;
 pub mod manifest;
+mod platform;
 pub mod reach;
 pub mod registry;
 pub mod secrets;

@@ -69,15 +69,28 @@ fn meaning(status: u16) -> String {
 ///
 /// A status outside 2xx, a cut body, more than `max_bytes` or longer than `timeout` in all is an error.
 pub fn get(url: &str, max_bytes: usize, timeout: Duration) -> Result<Vec<u8>, HttpError> {
+    get_with(&parse_url(url)?, &[], max_bytes, timeout).map(|(_, body)| body)
+}
+
+/// [`get`] with headers, and where the body came from. `Authorization` is dropped on leaving the first origin.
+pub(crate) fn get_with(
+    url: &Url,
+    headers: &[(&str, &str)],
+    max_bytes: usize,
+    timeout: Duration,
+) -> Result<(Url, Vec<u8>), HttpError> {
+    let header = |&(name, value): &(&str, &str)| Some((name.try_into().ok()?, value.try_into().ok()?));
+    let headers = headers.iter().map(header).collect::<Option<HeaderMap>>();
     let request = Request {
         method: Method::GET,
-        url: &parse_url(url)?,
-        headers: HeaderMap::new(),
+        url,
+        headers: headers.ok_or_else(|| HttpError::Url("a header for it is malformed".into()))?,
         body: &[],
         deadline: Instant::now().checked_add(timeout),
         may_leave_origin: true,
     };
-    Client::new().send(request)?.successful()?.bytes(max_bytes)
+    let reply = Client::new().send(request)?.successful()?;
+    Ok((reply.url.clone(), reply.bytes(max_bytes)?))
 }
 
 pub(super) fn parse_url(text: &str) -> Result<Url, HttpError> {
@@ -116,7 +129,7 @@ impl Client {
     }
 
     /// The reply after any redirects, whatever its status. A redirect keeps the method and the body.
-    pub fn send(&self, request: Request<'_>) -> Result<Reply, HttpError> {
+    pub fn send(&self, mut request: Request<'_>) -> Result<Reply, HttpError> {
         let mut url = request.url.clone();
         for _ in 0..=REDIRECTS {
             let reply = self.send_once(&request, &url)?;
@@ -128,6 +141,9 @@ impl Client {
             let keeps_protection = next.scheme() == "https" || next.scheme() == url.scheme();
             if next.origin() != url.origin() && !(request.may_leave_origin && keeps_protection) {
                 return Err(HttpError::OtherOrigin(origin(&next)));
+            }
+            if next.origin() != url.origin() {
+                request.headers.remove(header::AUTHORIZATION);
             }
             url = next;
         }

@@ -1,4 +1,19 @@
-//! Talks to running MCP servers.
+//! Talks to running MCP servers: over Streamable HTTP, HTTP+SSE or standard input and output, in either protocol era.
+//!
+//! Messages are read as raw JSON, so no field that a server lists is lost.
 
+mod capture;
+mod error;
 pub mod http;
+mod link;
+mod protocol;
+mod server;
+mod spans;
+mod walk;
 pub mod wrapper;
+
+pub use capture::{Capture, Options, capture};
+pub use error::LiveError;
+pub use link::end_local_servers;
+pub use protocol::{Era, UnknownEra};
+pub use server::Server;

@@ -1,0 +1,95 @@
+//! All that differs between operating systems.
+
+pub(crate) use system::*;
+
+#[cfg(unix)]
+mod system {
+    use std::{
+        ffi::{OsStr, OsString},
+        os::unix::process::CommandExt as _,
+        process::Command,
+    };
+
+    use rustix::process::{Pid, Signal, kill_process_group};
+
+    /// The variables without which ordinary programs do not run.
+    pub(crate) const BASIC_VARIABLES: &[&str] =
+        &["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
+
+    pub(crate) fn find_program(name: &OsStr) -> OsString {
+        name.to_owned()
+    }
+
+    pub(crate) fn start_own_group(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    pub(crate) fn ask_group_to_end(leader: u32) {
+        signal_group(leader, Signal::TERM);
+    }
+
+    pub(crate) fn kill_group(leader: u32) {
+        signal_group(leader, Signal::KILL);
+    }
+
+    fn signal_group(leader: u32, signal: Signal) {
+        if let Some(group) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+            // It fails only if the group has already gone.
+            let _ = kill_process_group(group, signal);
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod system {
+    use std::{
+        env,
+        ffi::{OsStr, OsString},
+        path::Path,
+        process::{Command, Stdio},
+    };
+
+    /// The variables without which ordinary programs do not run.
+    pub(crate) const BASIC_VARIABLES: &[&str] = &[
+        "APPDATA",
+        "COMSPEC",
+        "HOMEDRIVE",
+        "HOMEPATH",
+        "LOCALAPPDATA",
+        "PATH",
+        "PATHEXT",
+        "PROCESSOR_ARCHITECTURE",
+        "PROGRAMFILES",
+        "SYSTEMDRIVE",
+        "SYSTEMROOT",
+        "TEMP",
+        "TMP",
+        "USERNAME",
+        "USERPROFILE",
+    ];
+
+    /// The standard library looks only for `.exe`, and `npx` is a `.cmd`.
+    pub(crate) fn find_program(name: &OsStr) -> OsString {
+        let folders = env::var_os("PATH").filter(|_| Path::new(name).extension().is_none()).unwrap_or_default();
+        env::split_paths(&folders)
+            .filter(|folder| folder.is_absolute())
+            .flat_map(|folder| ["exe", "cmd", "bat"].map(|extension| folder.join(name).with_extension(extension)))
+            .find(|path| path.is_file())
+            .map_or_else(|| name.to_owned(), Into::into)
+    }
+
+    /// The server shares the console, so Ctrl-C reaches it directly.
+    pub(crate) fn start_own_group(_: &mut Command) {}
+
+    /// There is no gentler way to end a console program's tree.
+    pub(crate) fn ask_group_to_end(leader: u32) {
+        let mut command = Command::new("taskkill");
+        let _ = command
+            .args(["/T", "/F", "/PID", &leader.to_string()])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status();
+    }
+
+    pub(crate) fn kill_group(_: u32) {}
+}
