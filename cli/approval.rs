@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
+use countersign_capture::launch;
 use countersign_ledger::{Approve, Ledger, Outcome, Signer, Statement};
 use countersign_schemas::{Digest, Kind, Snapshot};
 
@@ -38,6 +39,9 @@ pub struct Signature {
 impl Draft {
     /// A draft for `snapshot`, less the changes to the items in `except` (item keys, or the names of tools).
     pub fn new(ledger: &Ledger, subject: &str, snapshot: &Snapshot, except: &[String]) -> Result<Self, Failure> {
+        if snapshot.kind() == Kind::Launch && except.is_empty() {
+            return Self::masking(ledger, subject, snapshot, &[]);
+        }
         let verdict = gate::decide(ledger, subject, snapshot)?;
         if except.is_empty() {
             return Ok(Self { snapshot: snapshot.clone(), verdict, excepted: BTreeSet::new() });
@@ -56,6 +60,22 @@ impl Draft {
         excepted.iter().for_each(|key| composite.restore(key, &baseline));
         let snapshot = composite.build();
         Ok(Self { verdict: gate::decide(ledger, subject, &snapshot)?, snapshot, excepted })
+    }
+
+    /// A draft for a launch entry, with the values at `places` masked besides those that were masked before.
+    pub fn masking(ledger: &Ledger, subject: &str, snapshot: &Snapshot, places: &[String]) -> Result<Self, Failure> {
+        if launch::has_withheld(snapshot) {
+            let failure = Failure::about(subject, "this recording leaves out new values, in case they are secret");
+            return Err(failure.hint("approve the entry in the config itself, with a bare `countersign approve`"));
+        }
+        let verdict = gate::decide(ledger, subject, snapshot)?;
+        let earlier = match &verdict.baseline {
+            Some(approval) => Some(ledger.snapshot(approval.fingerprint)?),
+            None => gate::last_reviewed(ledger, &verdict.line, snapshot.kind())?,
+        };
+        let snapshot =
+            launch::mask_more(snapshot, earlier.as_ref(), places).map_err(|error| Failure::about(subject, error))?;
+        Ok(Self { verdict: gate::decide(ledger, subject, &snapshot)?, snapshot, excepted: BTreeSet::new() })
     }
 
     /// Whether signing on these terms would add nothing.

@@ -1,6 +1,7 @@
 //! The one decision. `check`, the hooks, the proxy and the install gate all ask it, and it never writes an approval.
 
 use chrono::Utc;
+use countersign_capture::launch;
 use countersign_ledger::{Approval, Ledger, Line, PassLevel, Policy, Revocation, SubjectState, Superseded};
 use countersign_schemas::{Basis, Change, Class, Digest, Kind, Snapshot};
 use schemars::JsonSchema;
@@ -55,7 +56,7 @@ pub fn decide_lazily(
     load: impl FnOnce() -> Result<Snapshot, Failure>,
 ) -> Result<Verdict, Failure> {
     let line = state.lines.get(&kind).cloned().unwrap_or_default();
-    let verdict = |reason, baseline: Option<&Approval>, changes| Verdict {
+    let verdict = |reason, fingerprint, baseline: Option<&Approval>, changes| Verdict {
         subject: state.name.clone(),
         kind,
         fingerprint,
@@ -66,10 +67,10 @@ pub fn decide_lazily(
         line: line.clone(),
     };
     let now = Utc::now();
-    let is_revoked = line.revocation_of(fingerprint).is_some();
-    let exact = line.approval_of(fingerprint).filter(|_| !is_revoked);
-    if exact.is_some_and(|approval| !approval.is_expired(now)) {
-        return Ok(verdict(Reason::Approved, exact, Vec::new()));
+    let is_revoked = |fingerprint| line.revocation_of(fingerprint).is_some();
+    let exact = line.approval_of(fingerprint).filter(|approval| !approval.is_expired(now) && !is_revoked(fingerprint));
+    if exact.is_some() {
+        return Ok(verdict(Reason::Approved, fingerprint, exact, Vec::new()));
     }
 
     let snapshot = load()?;
@@ -78,28 +79,48 @@ pub fn decide_lazily(
     }
     let mut candidates = Vec::new();
     for approval in line.live.iter().rev() {
-        let changes =
-            compare::changes_among_subjects(ledger, &state.name, &ledger.snapshot(approval.fingerprint)?, &snapshot)?;
+        let approved = ledger.snapshot(approval.fingerprint)?;
+        let current = launch::keep_masks(&snapshot, &approved);
+        let changes = compare::changes_among_subjects(ledger, &state.name, &approved, &current)?;
         let reason = match () {
-            () if is_revoked => Reason::Revoked,
+            () if is_revoked(fingerprint) || is_revoked(current.fingerprint()) => Reason::Revoked,
             () if approval.is_expired(now) => Reason::Expired,
+            () if current == approved => Reason::Approved,
             () if changes.iter().any(|change| blocks(&state.policy, change)) => Reason::Changed,
             () => Reason::WithinPolicy,
         };
-        candidates.push(verdict(reason, Some(approval), changes));
+        candidates.push(verdict(reason, current.fingerprint(), Some(approval), changes));
     }
     // A snapshot must pass whole against one approval. If none lets it, the nearest makes the shortest review.
     let nearest = candidates.into_iter().min_by_key(|candidate| {
-        (!candidate.passes(), candidate.class(), candidate.reason == Reason::Expired, candidate.changes.len())
+        let is_other = |reason| candidate.reason != reason;
+        (
+            is_other(Reason::Revoked),
+            !candidate.passes(),
+            candidate.class(),
+            !is_other(Reason::Expired),
+            candidate.changes.len(),
+        )
     });
-    nearest.map(Ok).unwrap_or_else(|| {
-        let reason = if is_revoked || line.revoked().is_some() { Reason::Revoked } else { Reason::NeverApproved };
-        Ok(verdict(
-            reason,
-            None,
-            compare::changes_among_subjects(ledger, &state.name, &Snapshot::empty(kind), &snapshot)?,
-        ))
-    })
+    if let Some(nearest) = nearest {
+        return Ok(nearest);
+    }
+    let current = match last_reviewed(ledger, &line, kind)? {
+        Some(reviewed) => launch::keep_masks(&snapshot, &reviewed),
+        None => snapshot,
+    };
+    let reason =
+        if is_revoked(fingerprint) || line.revoked().is_some() { Reason::Revoked } else { Reason::NeverApproved };
+    let changes = compare::changes_among_subjects(ledger, &state.name, &Snapshot::empty(kind), &current)?;
+    Ok(verdict(reason, current.fingerprint(), None, changes))
+}
+
+/// The launch entry that was last voted on. Its masks still hide secrets once it is revoked, or while it is pending.
+pub fn last_reviewed(ledger: &Ledger, line: &Line, kind: Kind) -> Result<Option<Snapshot>, Failure> {
+    let revoked = line.revocations.iter().filter(|revocation| !revocation.remembered);
+    let revoked = revoked.flat_map(|revocation| revocation.fingerprints.iter().copied());
+    let last = revoked.chain(line.pending.iter().map(|votes| votes.fingerprint)).last();
+    Ok(last.filter(|_| kind == Kind::Launch).map(|fingerprint| ledger.snapshot(fingerprint)).transpose()?)
 }
 
 /// Whether `policy` stops this change.

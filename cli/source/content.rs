@@ -1,11 +1,11 @@
 //! Tells what kind of thing a file holds, and reads it as that.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{collections::BTreeSet, fmt::Display, fs::File, io::Read, path::Path};
 
-use countersign_capture::{bundle, catalog, input, manifest};
+use countersign_capture::{bundle, catalog, input, launch, manifest};
 use countersign_schemas::{Kind, Snapshot, json};
 
-use crate::error::Failure;
+use crate::{error::Failure, output::count};
 
 const ARCHIVE_HEADER_BYTES: u64 = 512;
 
@@ -15,27 +15,43 @@ pub fn starts_as_archive(path: &Path) -> bool {
         && bundle::is_archive(&header)
 }
 
-pub fn read(bytes: Vec<u8>, label: &str, _subject: Option<&str>, kind: Option<Kind>) -> Result<Snapshot, Failure> {
+pub fn read(bytes: Vec<u8>, label: &str, subject: Option<&str>, kind: Option<Kind>) -> Result<Snapshot, Failure> {
     if bundle::is_archive(&bytes) {
-        return bundle::read_archive(&bytes).map_err(|error| Failure::about(label, error));
+        return bundle::read_archive(&bytes).map_err(about(label));
     }
-    let text = input::into_text(bytes).map_err(|error| Failure::about(label, error))?;
-    let read_manifest = |value| manifest::read(value).map_err(|error| Failure::about(label, error));
-    if kind == Some(Kind::Manifest) {
-        return read_manifest(&json::parse(&text).map_err(|error| Failure::about(label, error))?);
+    let text = input::into_text(bytes).map_err(about(label))?;
+    match kind {
+        Some(Kind::Catalog) => catalog::read(&text).map_err(about(label)),
+        Some(Kind::Manifest) => manifest::read(&json::parse(&text).map_err(about(label))?).map_err(about(label)),
+        Some(Kind::Launch) => read_launch(&text, label, subject),
+        _ => detect(&text, label, subject),
     }
+}
+
+fn detect(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Failure> {
     // Catalogs are the large and frequent case, so they are tried first and parsed once.
-    let as_catalog = catalog::read(&text);
-    let may_be_other = match &as_catalog {
-        Ok(snapshot) => catalog::has_unknown_fields(snapshot),
-        Err(_) => true,
-    };
-    if kind.is_none()
-        && may_be_other
-        && let Ok(value) = json::parse(&text)
-        && manifest::is_manifest(&value)
-    {
-        return manifest::read(&value).map_err(|error| Failure::about(label, error));
+    let as_catalog = catalog::read(text);
+    if !as_catalog.as_ref().is_ok_and(|snapshot| !catalog::has_unknown_fields(snapshot)) {
+        if let Some(value) = json::parse(text).ok().filter(manifest::is_manifest) {
+            return manifest::read(&value).map_err(about(label));
+        }
+        if launch::is_config(text, Path::new(label)) {
+            return read_launch(text, label, subject);
+        }
     }
-    as_catalog.map_err(|error| Failure::about(label, error))
+    as_catalog.map_err(about(label))
+}
+
+fn read_launch(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Failure> {
+    let entries = launch::entries(text, Path::new(label)).map_err(about(label))?;
+    let names: BTreeSet<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+    let Some(name) = subject.or(names.first().copied().filter(|_| names.len() == 1)) else {
+        let failure = Failure::about(label, format!("it has {}", count(names.len(), "server")));
+        return Err(failure.hint(format!("choose one with --server NAME: {}", Vec::from_iter(names).join(", "))));
+    };
+    launch::select(&entries, name).map_err(about(label))
+}
+
+fn about<E: Display>(label: &str) -> impl Fn(E) -> Failure {
+    move |error| Failure::about(label, error)
 }

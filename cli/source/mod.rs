@@ -23,12 +23,20 @@ pub struct SourceOptions {
     /// What the source is, when that cannot be detected: catalog, launch, manifest, bundle or document
     #[arg(long)]
     pub kind: Option<Kind>,
+
+    /// The entry to take from a client's config, if it is not the subject's name
+    #[arg(long, value_name = "NAME")]
+    pub server: Option<String>,
 }
 
 impl SourceOptions {
     /// The words that give these options again.
     pub fn words(&self) -> Vec<String> {
-        self.kind.iter().flat_map(|kind| ["--kind".into(), kind.to_string()]).collect()
+        self.kind
+            .iter()
+            .flat_map(|kind| ["--kind".into(), kind.to_string()])
+            .chain(self.server.iter().map(|name| format!("--server={name}")))
+            .collect()
     }
 }
 
@@ -48,6 +56,7 @@ pub fn capture(
     subject: Option<&str>,
     options: &SourceOptions,
 ) -> Result<Captured, Failure> {
+    let subject = options.server.as_deref().or(subject);
     let captured = if let Ok(fingerprint) = source.parse::<Digest>() {
         Captured { snapshot: context.ledger()?.snapshot(fingerprint)?, label: "the ledger".into(), path: None }
     } else if source == STANDARD_INPUT {

@@ -72,6 +72,7 @@ impl World {
         command.env("PATH", env::join_paths([ours].into_iter().chain(env::split_paths(&inherited))).unwrap());
         command.env("HOME", self.home()).env("USERPROFILE", self.home());
         command.env("COUNTERSIGN_HOME", self.countersign_home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("COUNTERSIGN_SYSTEM_ROOT", self.root.path().join("system"));
         // Windows programs cannot start without it.
         command.envs(env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
         command
