@@ -164,7 +164,8 @@ fn read_body(raw: &Value) -> Result<Body, String> {
     if raw["format"] != FORMAT {
         return Err(raw["format"].as_u64().map_or("it names no format".into(), |other| format!("format {other}")));
     }
-    let body = Body::deserialize(raw).map_err(|error| error.to_string())?;
+    let mut body = Body::deserialize(raw).map_err(|error| error.to_string())?;
+    body.statements.shrink_to_fit();
     // A field that this release would skip might be a condition on the approval, so nothing may be skipped.
     if serde_json::to_value(&body).ok().as_ref() != Some(raw) {
         return Err("it has an unknown field, or a value in an unusual spelling".into());

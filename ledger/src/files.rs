@@ -61,6 +61,24 @@ pub(crate) fn write_cache(path: &Path, parts: &[&[u8]]) -> Result<()> {
     replace(path, parts, Access::Owner, false)
 }
 
+/// Deletes a file or a folder of the cache, if it can.
+pub(crate) fn remove_cache(path: &Path) {
+    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
+/// Like [`write_durably`], but fails if the name is taken, even in a race.
+pub(crate) fn create_durably(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
+    let temporary = temporary_beside(path)?;
+    write_durably(&temporary, bytes, access)?;
+    let created = fs::hard_link(&temporary, path).or_else(|error| match path.symlink_metadata() {
+        Ok(_) => Err(error),
+        // Some file systems have no links.
+        Err(_) => fs::rename(&temporary, path),
+    });
+    let _ = fs::remove_file(&temporary);
+    created.and_then(|()| platform::sync_folder(parent(path))).map_err(Error::io("create", path))
+}
+
 /// Makes `folder` appear with `file` already in it.
 pub(crate) fn create_folder_with(folder: &Path, file: &str, bytes: &[u8]) -> Result<()> {
     let temporary = temporary_beside(folder)?;

@@ -24,6 +24,7 @@ mod cache;
 mod entry;
 mod error;
 mod files;
+mod history;
 mod home;
 mod keys;
 mod ledger;
@@ -33,9 +34,11 @@ mod replay;
 mod state;
 mod statement;
 mod store;
+mod verify;
 
 pub use append::Receipt;
 pub use error::Error;
+pub use history::{Detection, Disposition, Found, Record, Reviews, Said};
 pub use home::{Home, Pin};
 pub use keys::{PrivateKey, PublicKey, Signer};
 pub use ledger::Ledger;
@@ -45,3 +48,4 @@ pub use statement::{
     Approve, Artifact, ArtifactResult, Cadence, Detect, Dispose, Divergence, Member, Observe, PassLevel, Policy,
     Review, Revoke, Role, Severity, Sight, Statement, Status, Vantage, Walk, Watch,
 };
+pub use verify::{Problem, Verification};

@@ -99,9 +99,14 @@ impl Memory {
     }
 
     pub(crate) fn add_revocations(&self, subject: &str, verified: &[Revoked]) -> Result<()> {
+        let is_among = |known: &[Revoked], new: &Revoked| known.iter().any(|old| old.signed.entry == new.signed.entry);
+        let known = if verified.is_empty() { Vec::new() } else { self.revocations(subject)? };
+        if verified.iter().all(|new| is_among(&known, new)) {
+            return Ok(());
+        }
         let _lock = self.lock()?;
         let known = self.revocations(subject)?;
-        let new = verified.iter().filter(|new| known.iter().all(|old| old.signed.entry != new.signed.entry));
+        let new = verified.iter().filter(|new| !is_among(&known, new));
         let text = known.iter().chain(new).map(line).collect::<Result<String>>()?;
         files::write_durably(&self.revocations_path(subject), text.as_bytes(), Access::Owner)
     }

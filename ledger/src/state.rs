@@ -41,6 +41,9 @@ pub struct Approval {
     pub excepted: BTreeSet<String>,
     /// Whether the voters asked for other approvals to stay live.
     pub keep: bool,
+    /// For a live approval whose stored snapshot is missing or damaged, the error. It must not open the gate then;
+    /// approving the same snapshot again mends the file.
+    pub damaged: Option<String>,
 }
 
 impl Approval {

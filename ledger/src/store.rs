@@ -11,6 +11,7 @@ use countersign_schemas::{
     visible,
 };
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Error,
@@ -24,7 +25,7 @@ use crate::{
 const PARALLEL_FROM: usize = 128;
 const LISTING_ATTEMPTS: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Folder {
     Log,
     Seen,

@@ -16,7 +16,7 @@ use crate::{
     error::Result,
     replay::Thread,
     statement::Category,
-    store::{self, Folder},
+    store,
 };
 
 /// What [`Ledger::append`] did.
@@ -69,11 +69,7 @@ impl Ledger {
         // Even with nothing new to say, this mends a stored snapshot that was lost or damaged.
         snapshots.iter().try_for_each(|snapshot| self.store.write_snapshot(snapshot))?;
         let Some((entry, text)) = sealed else { return Ok(Receipt { entry: None, outcomes }) };
-        self.store.write_entry(
-            if category == Category::Sighting { Folder::Seen } else { Folder::Log },
-            entry.id,
-            &text,
-        )?;
+        self.store.write_entry(category.folder(), entry.id, &text)?;
         if category == Category::Trust || entry.body.statements.iter().any(|said| matches!(said, Statement::Revoke(_)))
         {
             // Remember it before another branch is checked out. The entry stands even if that fails.
@@ -118,7 +114,14 @@ impl Ledger {
 
     fn plan_sightings(&self, body: &mut Body) -> Result<Vec<Outcome>> {
         let mut known = HashSet::new();
-        //DETECTIONS
+        let detects = body.statements.iter().filter(|statement| matches!(statement, Statement::Detect(_)));
+        for subject in detects.filter_map(Statement::thread).collect::<HashSet<_>>() {
+            for (_, statement) in self.valid_sightings(Some(subject))? {
+                if let Statement::Detect(detect) = statement {
+                    known.insert(detect.id());
+                }
+            }
+        }
         let mut outcomes = Vec::new();
         body.statements.retain(|statement| {
             let is_new = !matches!(statement, Statement::Detect(detect) if !known.insert(detect.id()));

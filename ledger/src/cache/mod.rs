@@ -23,7 +23,7 @@ use crate::{
 /// A cache made by another release may rest on other rules.
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
 
-/// How many entry files are looked at before a cache is believed.
+/// How many files of one sort are looked at before a cache is believed.
 const WITNESSES: usize = 32;
 
 /// Detects accidents, not attacks: the home is trusted.
@@ -33,24 +33,28 @@ pub(crate) fn checksum(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The stamps of some entry files. An edit in place leaves the folder's stamp as it was, but not the file's.
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The stamps of some files. An edit in place leaves the folder's stamp as it was, but not the file's.
+#[derive(Clone, Serialize, Deserialize)]
 struct Witnesses {
-    entries: Vec<Digest>,
+    files: Vec<(Folder, Digest)>,
     stamps: u64,
 }
 
 impl Witnesses {
-    fn of(store: &Store, most_telling_first: impl IntoIterator<Item = Digest>) -> Self {
-        let entries: Vec<Digest> = most_telling_first.into_iter().take(WITNESSES).collect();
-        Self { stamps: Self::stamps(store, &entries), entries }
+    fn of(store: &Store, most_telling_first: impl IntoIterator<Item = (Folder, Digest)>) -> Self {
+        let files: Vec<_> = most_telling_first.into_iter().take(WITNESSES).collect();
+        Self { stamps: Self::stamps(store, &files), files }
+    }
+
+    fn of_entries(store: &Store, most_telling_first: impl IntoIterator<Item = Digest>) -> Self {
+        Self::of(store, most_telling_first.into_iter().map(|id| (Folder::Log, id)))
     }
 
     fn hold(&self, store: &Store) -> bool {
-        Self::stamps(store, &self.entries) == self.stamps
+        Self::stamps(store, &self.files) == self.stamps
     }
 
-    fn stamps(store: &Store, entries: &[Digest]) -> u64 {
-        checksum(entries.iter().map(|&id| Stamp::at(&store.path(Folder::Log, id))).collect::<Vec<_>>())
+    fn stamps(store: &Store, files: &[(Folder, Digest)]) -> u64 {
+        checksum(files.iter().map(|&(folder, id)| Stamp::at(&store.path(folder, id))).collect::<Vec<_>>())
     }
 }

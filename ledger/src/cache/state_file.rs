@@ -15,6 +15,7 @@ use crate::{
     files,
     home::name_digest,
     replay::{self, Revoked, Thread},
+    store::Folder,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +23,7 @@ struct StateFile {
     /// A digest of everything that the state was replayed from.
     basis: Digest,
     entry_files: Witnesses,
+    stored_files: Witnesses,
     state: SubjectState,
 }
 
@@ -63,19 +65,35 @@ impl Ledger {
         let thread = Thread::replay(name, &entries, &view.chain);
         let revocations = thread.revocations(&remembered);
         let lines = replay::lines(&thread, &revocations);
-        let state = SubjectState { name: name.to_owned(), policy: view.chain.trust.policy.clone(), lines };
+        let mut state = SubjectState { name: name.to_owned(), policy: view.chain.trust.policy.clone(), lines };
+        let stored_files = self.check_live_snapshots(&mut state)?;
         // A home that cannot be written costs speed and memory of revocations, never the answer.
         if revocations.len() > remembered.len() {
             let _ = self.memory.add_revocations(name, &revocations);
-        } else {
+        } else if let Some(stored_files) = stored_files {
             let signed: HashSet<Digest> = entries.iter().map(|entry| entry.id).collect();
             let unsigned = ids.iter().copied().filter(|id| !signed.contains(id));
             let newest_first = thread.decisions.iter().rev().map(|decision| decision.entry.id);
-            let entry_files = Witnesses::of(&self.store, unsigned.chain(newest_first));
-            let json = serde_json::to_vec(&StateFile { basis, entry_files, state: state.clone() }).unwrap_or_default();
+            let entry_files = Witnesses::of_entries(&self.store, unsigned.chain(newest_first));
+            let json = serde_json::to_vec(&StateFile { basis, entry_files, stored_files, state: state.clone() })
+                .unwrap_or_default();
             let _ = files::write_cache(&self.state_path(name), &[&checksum(json.as_slice()).to_le_bytes(), &json]);
         }
         Ok(state)
+    }
+
+    /// Marks each live approval whose snapshot is damaged, or else returns the stamps of the sound files.
+    fn check_live_snapshots(&self, state: &mut SubjectState) -> Result<Option<Witnesses>> {
+        let (mut snapshots, mut texts, mut sound) = (Vec::new(), Vec::new(), true);
+        for approval in state.lines.values_mut().flat_map(|line| &mut line.live) {
+            snapshots.push((Folder::Snapshots, approval.fingerprint));
+            match self.snapshot(approval.fingerprint) {
+                Ok(snapshot) => texts.extend(snapshot.text_references().into_iter().map(|text| (Folder::Texts, text))),
+                Err(error) if error.is_untrusted() => (approval.damaged, sound) = (Some(error.to_string()), false),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(sound.then(|| Witnesses::of(&self.store, snapshots.into_iter().chain(texts))))
     }
 
     fn read_state_file(&self, name: &str, basis: Digest) -> Option<SubjectState> {
@@ -83,7 +101,8 @@ impl Ledger {
         let (sum, json) = bytes.split_first_chunk()?;
         let file: StateFile =
             (u64::from_le_bytes(*sum) == checksum(json)).then(|| serde_json::from_slice(json).ok())??;
-        (file.basis == basis && file.entry_files.hold(&self.store)).then_some(file.state)
+        (file.basis == basis && file.entry_files.hold(&self.store) && file.stored_files.hold(&self.store))
+            .then_some(file.state)
     }
 
     fn state_path(&self, name: &str) -> PathBuf {

@@ -133,13 +133,13 @@ impl Ledger {
         let header = Header {
             stamp: settled.then(|| self.stamp(log, remembered_head)),
             trust_head: chain.trust.head,
-            trust_files: Witnesses::of(&self.store, telling),
+            trust_files: Witnesses::of_entries(&self.store, telling),
         };
         let view = View { index: Index { header, names: sort_names(names, &rows, &chain), rows }, chain };
         for name in &revoked {
             let entries = self.read_thread(&view, name)?;
             let verified = Thread::replay(name, &entries, &view.chain).revocations(&[]);
-            remembered_all &= verified.is_empty() || self.memory.add_revocations(name, &verified).is_ok();
+            remembered_all &= self.memory.add_revocations(name, &verified).is_ok();
         }
         // A saved index says that its files need no second look, which holds only once they are remembered.
         if remembered_all {

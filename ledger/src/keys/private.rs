@@ -65,9 +65,6 @@ impl PrivateKey {
     /// Writes the key to a new file that only its owner can read, and its public half to that path plus `.pub`.
     pub fn save(&self, path: &Path, passphrase: Option<&str>) -> Result<()> {
         let failed = |error| Error::Key(format!("cannot encode the key: {error}"));
-        if path.symlink_metadata().is_ok() {
-            return Err(Error::Key(format!("{} exists, and a key is never overwritten", shown(path))));
-        }
         let text = match passphrase {
             Some(passphrase) => {
                 let kdf = Kdf::Bcrypt { salt: files::random::<16>()?.to_vec(), rounds: BCRYPT_ROUNDS };
@@ -77,11 +74,8 @@ impl PrivateKey {
             }
             None => self.inner.to_openssh(LineEnding::LF),
         };
-        let text = text.map_err(failed)?;
-        // The private half goes last: whoever finds it can count on the public half.
-        let public = format!("{}\n", self.public);
-        files::write_durably(&path.with_added_extension("pub"), public.as_bytes(), Access::Owner)?;
-        files::write_durably(path, text.as_bytes(), Access::Owner)
+        files::create_durably(path, text.map_err(failed)?.as_bytes(), Access::Owner)?;
+        files::write_durably(&path.with_added_extension("pub"), format!("{}\n", self.public).as_bytes(), Access::Owner)
     }
 }
 

@@ -83,6 +83,7 @@ impl Ballot<'_> {
             until,
             excepted: statements().flat_map(|approve| approve.excepted.iter().cloned()).collect(),
             keep: statements().all(|approve| approve.keep),
+            damaged: None,
         }
     }
 

@@ -12,5 +12,5 @@ pub(crate) use chain::{Broken, Chain};
 pub(crate) use line::{Revoked, lines};
 pub(crate) use supersession::{Stated, dispositions, watches};
 pub use thread::Standing;
-pub(crate) use thread::Thread;
+pub(crate) use thread::{Thread, by_thread};
 pub(crate) use votes::Ballot;

@@ -1,13 +1,16 @@
 //! One subject's decisions, and which of them count. No other subject's entries can change the answer.
 
-use std::{cell::OnceCell, collections::BTreeSet};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use countersign_schemas::Digest;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Chain, graph::Graph};
-use crate::{Role, Statement, entry::Entry};
+use crate::{Role, Statement, entry::Entry, statement::Category};
 
 /// Whether a signed entry counts, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -51,6 +54,15 @@ pub(crate) struct Thread<'a> {
     /// Parents come before their children.
     pub decisions: Vec<Decision<'a>>,
     pub(super) graph: Graph,
+}
+
+/// Sorts the decisions among `entries` into threads.
+pub(crate) fn by_thread(entries: &[Entry]) -> BTreeMap<&str, Vec<&Entry>> {
+    let mut threads: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| entry.body.category() == Category::Decision) {
+        entry.body.threads().into_iter().for_each(|name| threads.entry(name).or_default().push(entry));
+    }
+    threads
 }
 
 impl<'a> Thread<'a> {

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use sighting::{Detect, Divergence, Observe, Severity, Sight, Vantage};
 pub use trust::{Member, PassLevel, Policy, Role};
 
+use crate::store::Folder;
+
 /// Reviews span subjects, so they share a line of parents under the one name that no subject can have.
 pub(crate) const REVIEWS: &str = "";
 
@@ -44,6 +46,12 @@ pub(crate) enum Category {
     Trust,
     Decision,
     Sighting,
+}
+
+impl Category {
+    pub(crate) fn folder(self) -> Folder {
+        if self == Self::Sighting { Folder::Seen } else { Folder::Log }
+    }
 }
 
 impl Statement {
