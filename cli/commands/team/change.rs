@@ -1,0 +1,91 @@
+//! Signs a change of signers or policy, and says whether it applies or waits for a quorum.
+
+use chrono::Utc;
+use countersign_ledger::{Ledger, Outcome as Fate, Proposal, Signer, Statement, Trust};
+use countersign_schemas::Digest;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::describe;
+use crate::{
+    context::Context,
+    error::{Exit, Outcome},
+    output::{self, Line, Page, Style},
+};
+
+/// What `signer add`, `signer remove`, `signer sensor`, `policy set` and `second` print.
+#[derive(Serialize, JsonSchema)]
+pub struct ChangeReport {
+    /// The entry that was written; null if there was nothing new to say.
+    entry: Option<Digest>,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Change {
+    statement: Statement,
+    result: ChangeResult,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ChangeResult {
+    Unchanged,
+    Applied,
+    Pending,
+}
+
+pub fn sign(ledger: &Ledger, statements: Vec<Statement>, signer: &dyn Signer, context: &Context) -> Outcome {
+    let receipt = ledger.append(statements.clone(), &[], signer, Utc::now())?;
+    let results = receipt.outcomes.iter().map(|outcome| match outcome {
+        Fate::Unchanged => ChangeResult::Unchanged,
+        Fate::Applied => ChangeResult::Applied,
+        _ => ChangeResult::Pending,
+    });
+    let changes = statements.into_iter().zip(results).map(|(statement, result)| Change { statement, result }).collect();
+    let (report, trust) = (ChangeReport { entry: receipt.entry, changes }, ledger.trust()?);
+    context.report(&report, || page(&report, &trust))?;
+    Ok(Exit::Pass)
+}
+
+fn page(report: &ChangeReport, trust: &Trust) -> Page {
+    let mut page = Page::default();
+    for change in &report.changes {
+        let said = |style, word| {
+            Line::new().styled(style, word).plain(format!(": {}", describe::statement(&change.statement)))
+        };
+        match change.result {
+            ChangeResult::Unchanged => page.push(said(Style::Strong, "already so")),
+            ChangeResult::Applied => page.push(said(Style::Good, "done")),
+            ChangeResult::Pending => {
+                let own = trust.proposals.iter().filter(|proposal| proposal.statement == change.statement);
+                page.lines.extend(own.flat_map(|proposal| waiting(proposal, trust).lines));
+            }
+        }
+    }
+    if let Some(entry) = report.entry {
+        let advice = "Merge it before anyone else changes signers or policy.";
+        page.push(Line::indented(2).dim(format!("Wrote entry {}. {advice}", entry.short())));
+    }
+    page
+}
+
+/// Each change of signers or policy that waits for more signatures, with the command that gives one.
+pub fn proposal_lines(trust: &Trust) -> Vec<Line> {
+    trust.proposals.iter().flat_map(|proposal| waiting(proposal, trust).lines).collect()
+}
+
+fn waiting(proposal: &Proposal, trust: &Trust) -> Page {
+    let missing = (trust.policy.quorum as usize).saturating_sub(proposal.votes.len()).max(1);
+    let people: Vec<&str> = proposal.votes.iter().map(|vote| vote.person.as_str()).collect();
+    let title = Line::new().styled(Style::Warn, format!("waiting for {}", output::count(missing, "more signature")));
+    let mut page = Page::from(title.plain(format!(
+        ": {} (signed by {})",
+        describe::statement(&proposal.statement),
+        people.join(", ")
+    )));
+    if let Some(first) = proposal.votes.first() {
+        page.next("  to second it:", &output::command(["second", &first.entry.short()]));
+    }
+    page
+}
