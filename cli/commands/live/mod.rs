@@ -1,5 +1,11 @@
 //! Running servers.
 
+pub mod last;
+mod options;
+mod signals;
+
+pub use options::{Listed, LiveOptions, is_url};
+
 use crate::{context::Context, error::Outcome};
 
 #[derive(Debug, clap::Subcommand)]

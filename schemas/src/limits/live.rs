@@ -34,3 +34,15 @@ pub const PROXY_OBSERVATIONS: usize = 20;
 
 /// How many servers are listed at once.
 pub const PARALLEL_SERVERS: usize = 16;
+
+/// How many earlier observations of a server the home keeps from each vantage.
+pub const REMEMBERED_SIGHTINGS: usize = 8;
+
+/// How far apart an agent's and a reference observation may be and still be compared, unless `--window` says otherwise.
+pub const VANTAGE_WINDOW: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Two observations this close are taken to be of one release, unless something points to an upgrade.
+pub const SAME_MOMENT: Duration = Duration::from_secs(15 * 60);
+
+/// How old the last observation from a vantage may be before `status` calls it stale.
+pub const STALE_AFTER: Duration = Duration::from_secs(7 * 24 * 60 * 60);
