@@ -1,1 +1,7 @@
 //! The main job: fingerprint, diff, approve, check and status.
+
+mod approving;
+mod checking;
+mod corpus;
+mod input;
+mod reports;

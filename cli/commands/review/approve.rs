@@ -1,0 +1,212 @@
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use countersign_ledger::{Ledger, Outcome as Tally};
+use countersign_schemas::{Change, Class, Digest, Kind};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::targets::TargetArgs;
+use crate::{
+    approval::{Draft, Signature, Terms},
+    context::Context,
+    error::{Exit, Failure, Outcome},
+    output::{self, Format, Line, Page, Style},
+    render::{self, changes::Detail},
+    signing,
+    source::Captured,
+};
+
+/// Review what changed, and sign exactly what was shown
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign approve notes notes-1.1.json --note 'Export is wanted'")]
+pub struct Args {
+    #[command(flatten)]
+    targets: TargetArgs,
+
+    /// Sign without asking
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Say why, for the log
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+
+    /// Refuse unless the source has this fingerprint
+    #[arg(long, value_name = "FINGERPRINT", value_parser = parse_fingerprint)]
+    expect: Option<Digest>,
+
+    /// Leave this tool, or an item such as prompt/NAME, as it was approved, or absent. Can be repeated
+    #[arg(long, value_name = "ITEM")]
+    except: Vec<String>,
+
+    /// Never store or show this value of a launch entry: a variable, a header, an option or args/INDEX. Can be repeated
+    #[arg(long, value_name = "PLACE", conflicts_with = "except")]
+    mask: Vec<String>,
+
+    /// Expire after this day (2027-03-31, in UTC), or at this RFC 3339 time
+    #[arg(long, value_name = "DATE", value_parser = parse_expiry)]
+    until: Option<DateTime<Utc>>,
+
+    /// Keep the subject's other approved versions approved
+    #[arg(long)]
+    keep: bool,
+}
+
+/// What `countersign approve` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct ApproveReport {
+    results: Vec<ApproveResult>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ApproveResult {
+    subject: String,
+    kind: Kind,
+    outcome: ApproveOutcome,
+    /// The fingerprint of what was shown. With `--except`, that is not the source's.
+    fingerprint: Digest,
+    /// The entry that was written, if one was.
+    entry: Option<Digest>,
+    class: Class,
+    changes: Vec<Change>,
+    excepted: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum ApproveOutcome {
+    Approved,
+    AlreadyApproved,
+    /// Signed, and waiting for the rest of the quorum.
+    Pending,
+    Declined,
+}
+
+struct Sitting<'a> {
+    args: &'a Args,
+    context: &'a Context,
+    ledger: &'a Ledger,
+}
+
+pub fn run(args: &Args, context: &Context) -> Outcome {
+    context.allow_formats(&[])?;
+    let ledger = context.ledger()?;
+    let sitting = Sitting { args, context, ledger: &ledger };
+    let (mut results, mut exit) = (Vec::new(), Exit::Pass);
+    for target in args.targets.resolve(context)?.all {
+        match target.captured {
+            Ok(captured) => results.push(sitting.review(&target.subject, &captured)?),
+            Err(failure) => {
+                output::notify(&failure.page());
+                exit = exit.max(failure.exit);
+            }
+        }
+    }
+    if results.iter().any(|result| result.outcome == ApproveOutcome::Declined) {
+        exit = exit.max(Exit::Blocked);
+    }
+    if context.format == Format::Json {
+        output::print_json(&ApproveReport { results })?;
+    }
+    Ok(exit)
+}
+
+impl Sitting<'_> {
+    fn review(&self, subject: &str, captured: &Captured) -> Result<ApproveResult, Failure> {
+        let args = self.args;
+        let draft = match args.mask.as_slice() {
+            [] => Draft::new(self.ledger, subject, &captured.snapshot, &args.except)?,
+            places => Draft::masking(self.ledger, subject, &captured.snapshot, places)?,
+        };
+        let found = captured.snapshot.fingerprint();
+        if let Some(expected) =
+            args.expect.filter(|&expected| ![found, draft.snapshot.fingerprint()].contains(&expected))
+        {
+            let failure =
+                Failure::about(&captured.label, format!("its fingerprint is {found}, not the expected {expected}"));
+            return Err(failure
+                .hint("nothing was signed; run it without --expect to review what is there now")
+                .with_exit(Exit::Blocked));
+        }
+        let terms = Terms { note: args.note.clone(), until: args.until, keep: args.keep };
+        let signature = if draft.is_already_approved(&terms) {
+            Some(Signature { outcome: Tally::Unchanged, entry: None })
+        } else {
+            let detail = if args.yes { Detail::Changes } else { Detail::Everything };
+            self.context.show(&render::verdict::review(&draft, &captured.label, detail))?;
+            if self.is_confirmed(&draft)? { Some(self.sign(&draft, &terms)?) } else { None }
+        };
+        self.context.show(&outcome_page(&draft, signature.as_ref(), terms.keep))?;
+        Ok(ApproveResult {
+            outcome: match signature.as_ref().map(|signature| signature.outcome) {
+                None => ApproveOutcome::Declined,
+                Some(Tally::Unchanged) => ApproveOutcome::AlreadyApproved,
+                Some(Tally::Applied) => ApproveOutcome::Approved,
+                Some(_) => ApproveOutcome::Pending,
+            },
+            entry: signature.and_then(|signature| signature.entry),
+            kind: draft.verdict.kind,
+            fingerprint: draft.verdict.fingerprint,
+            class: draft.verdict.class(),
+            subject: draft.verdict.subject,
+            changes: draft.verdict.changes,
+            excepted: draft.excepted,
+        })
+    }
+
+    fn is_confirmed(&self, draft: &Draft) -> Result<bool, Failure> {
+        let Draft { verdict, .. } = draft;
+        if self.args.yes {
+            Ok(true)
+        } else if output::can_prompt() {
+            output::confirm(&format!("Approve {} {}?", verdict.subject, verdict.fingerprint.short()))
+        } else {
+            let hint = format!("to sign what is shown above, add: --yes --expect {}", verdict.fingerprint);
+            Err(Failure::new("nothing was signed, as there is no terminal to ask on").hint(hint))
+        }
+    }
+
+    fn sign(&self, draft: &Draft, terms: &Terms) -> Result<Signature, Failure> {
+        draft.sign(self.ledger, terms, Vec::new(), &signing::decider(self.ledger)?)
+    }
+}
+
+fn outcome_page(draft: &Draft, signature: Option<&Signature>, keep: bool) -> Page {
+    let verdict = &draft.verdict;
+    let what = format!(" {} ({}) {}", verdict.subject, verdict.kind, verdict.fingerprint);
+    let Some(signature) = signature else {
+        return Line::new().styled(Style::Warn, "Not approved:").plain(what).into();
+    };
+    let word = match signature.outcome {
+        Tally::Unchanged => "Already approved:",
+        Tally::Applied => "Approved",
+        _ => "Signed",
+    };
+    let mut page = Page::from(Line::new().styled(Style::Good, word).plain(what).unwrapped());
+    if let Some(entry) = signature.entry {
+        page.push(Line::indented(2).dim(format!("entry {}; commit the ledger's folder to share it", entry.short())));
+    }
+    if let Tally::Pending { votes, quorum } = signature.outcome {
+        page.push(
+            Line::indented(2).styled(Style::Warn, format!("{votes} of {quorum} signatures: it does not pass yet")),
+        );
+        page.next(
+            "Another approver runs:",
+            &super::status::seconding_command(&verdict.subject, verdict.fingerprint, keep),
+        );
+    }
+    page
+}
+
+fn parse_fingerprint(text: &str) -> Result<Digest, countersign_schemas::DigestError> {
+    Digest::from_hex(&text.trim().trim_start_matches("sha256:").to_ascii_lowercase())
+}
+
+fn parse_expiry(text: &str) -> Result<DateTime<Utc>, &'static str> {
+    let end_of_day =
+        text.parse::<NaiveDate>().ok().and_then(|day| day.and_hms_opt(23, 59, 59)).map(|end| end.and_utc());
+    end_of_day
+        .or_else(|| text.parse().ok())
+        .ok_or("expected a day such as 2027-03-31, or a time such as 2027-03-31T12:00:00Z")
+}
