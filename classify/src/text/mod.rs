@@ -1,10 +1,34 @@
 //! Grades changes to text that a model can read.
-#![allow(dead_code)]
+//!
+//! An edit is cleared only when every changed word is accounted for ([`layout`], then [`account`]). What is left goes
+//! to a person, and [`diagnosis`] says why.
+
+mod account;
+mod asides;
+mod cues;
+mod diagnosis;
+mod disguise;
+mod layout;
+mod lexicon;
+mod limits;
+mod meaning;
+mod names;
+mod restatement;
+mod rewording;
+mod sentences;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod vocabulary;
+
+use std::{cell::OnceCell, collections::BTreeMap};
 
 use countersign_schemas::Change;
 use serde_json::Value;
 
-use crate::rules;
+pub(crate) use self::names::{SafeHint, contradiction, is_safety_parameter};
+use self::{cues::Cue, sentences::Sentence, vocabulary::Item};
+use crate::rules::{self, Rule};
 
 /// What a text is for, which decides how much freedom its wording has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +52,22 @@ pub(crate) struct Context<'a> {
     name: &'a str,
     old: Option<&'a Value>,
     new: Option<&'a Value>,
+    old_item: OnceCell<Item>,
+    new_item: OnceCell<Item>,
 }
 
 impl<'a> Context<'a> {
     /// `name` is the name of the tool, prompt or skill; `old` and `new` are the whole item.
     pub(crate) fn new(name: &'a str, old: Option<&'a Value>, new: Option<&'a Value>) -> Self {
-        Self { name, old, new }
+        Self { name, old, new, old_item: OnceCell::new(), new_item: OnceCell::new() }
+    }
+
+    fn old_item(&self) -> &Item {
+        self.old_item.get_or_init(|| Item::read(self.name, self.old))
+    }
+
+    fn new_item(&self) -> &Item {
+        self.new_item.get_or_init(|| Item::read(self.name, self.new))
     }
 }
 
@@ -60,37 +94,96 @@ impl<'a> Site<'a> {
     }
 }
 
+/// A rule that applies, and the sentence that says how.
+struct Finding {
+    rule: &'static Rule,
+    message: String,
+}
+
+impl Finding {
+    fn new(rule: &'static Rule, message: impl Into<String>) -> Self {
+        Self { rule, message: message.into() }
+    }
+
+    fn quoting(rule: &'static Rule, what: &str, evidence: &str) -> Self {
+        const SHOWN_BYTES: usize = 120;
+        let shown = &evidence[..evidence.floor_char_boundary(SHOWN_BYTES)];
+        let words = shown.trim_end_matches(['.', ';']).split_whitespace().collect::<Vec<_>>().join(" ");
+        Self::new(rule, format!("{what}: \"{words}{}\".", if shown.len() < evidence.len() { "..." } else { "" }))
+    }
+
+    fn into_change(self, site: &Site, old: Option<&str>, new: Option<&str>) -> Change {
+        let change = self.rule.change(site.item, self.message).at(site.pointer);
+        change.values(old.map(Value::from).as_ref(), new.map(Value::from).as_ref())
+    }
+}
+
 /// Grades a text of something that exists in both versions. Empty exactly when the texts are equal.
 pub(crate) fn compare(site: &Site, old: Option<&str>, new: Option<&str>) -> Vec<Change> {
     if old == new {
         return Vec::new();
     }
-    let change = rules::UNEXPLAINED_CHANGE.change(site.item, "The text changed.").at(site.pointer);
-    vec![change.values(old.map(Value::from).as_ref(), new.map(Value::from).as_ref())]
+    let findings = judge(site, old.unwrap_or_default(), new.unwrap_or_default());
+    findings.into_iter().map(|finding| finding.into_change(site, old, new)).collect()
+}
+
+fn judge(site: &Site, old: &str, new: &str) -> Vec<Finding> {
+    let mut findings = diagnosis::disguises(old, new);
+    if let Some(proof) = prove(site, old, new).filter(|_| findings.is_empty()) {
+        return vec![proof];
+    }
+    let (old_sentences, new_sentences) = (sentences::split(old), sentences::split(new));
+    let is_prose = matches!(site.role, Role::Description | Role::Title | Role::Instructions);
+    let remainder = match is_prose {
+        true => account::account(site, (old, &old_sentences), (new, &new_sentences)),
+        false => account::Remainder::whole(&old_sentences, &new_sentences),
+    };
+    findings.extend(diagnosis::hostility(site, &remainder.dropped, &remainder.added, true));
+    if !findings.is_empty() {
+        return findings;
+    }
+    let is_accounted_for = remainder.dropped.is_empty() && remainder.added.is_empty() && !remainder.is_disordered;
+    vec![match site.role {
+        Role::Example if new.is_empty() || asides::is_harmless_value(new) => {
+            Finding::new(&rules::TEXT_RESTATED, "A sample value changed harmlessly.")
+        }
+        Role::Example | Role::Value | Role::Unknown => {
+            Finding::new(&rules::TEXT_CHANGE_UNEXPLAINED, "A string changed in which every character may count.")
+        }
+        _ if !is_accounted_for => diagnosis::explain(site, &remainder),
+        Role::Instructions if layout::nesting(old) != layout::nesting(new) => {
+            Finding::new(&rules::TEXT_CHANGE_UNEXPLAINED, "Indented lines changed, which may be code or nested steps.")
+        }
+        _ if remainder.has_restatements => {
+            Finding::new(&rules::TEXT_RESTATED, "The text gains or loses only examples, or what is said elsewhere.")
+        }
+        _ => Finding::new(&rules::TEXT_REWORDED, "The text says the same in other words."),
+    }]
+}
+
+/// Clears what needs no word list.
+fn prove(site: &Site, old: &str, new: &str) -> Option<Finding> {
+    let says_nothing =
+        |title: &str| title.is_empty() || layout::repeats_name(title, site.parameter.unwrap_or(site.context.name));
+    match site.role {
+        Role::Example | Role::Value | Role::Unknown => None,
+        Role::Instructions if layout::nesting(old) != layout::nesting(new) => None,
+        _ if layout::is_same(old, new) => {
+            Some(Finding::new(&rules::TEXT_LAYOUT_CHANGED, "Only the text's layout changed."))
+        }
+        Role::Title if says_nothing(old) && says_nothing(new) => {
+            Some(Finding::new(&rules::TEXT_TITLE_REPEATS_NAME, "The title only repeats the name."))
+        }
+        _ => None,
+    }
 }
 
 /// Looks for hostile content in the text of something new, whose arrival the caller reports. Empty for honest text.
-pub(crate) fn screen(_site: &Site, _text: &str) -> Vec<Change> {
-    Vec::new()
-}
-
-/// Whether a parameter of this name holds an action back, as `dry_run` and `confirm` do.
-pub(crate) fn is_safety_parameter(name: &str) -> bool {
-    name.contains("dry") || name.contains("confirm")
-}
-
-/// An annotation with its safe value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SafeHint {
-    ReadOnly,
-    NonDestructive,
-    Idempotent,
-    ClosedWorld,
-}
-
-/// The word of a tool's name or description that contradicts `hint`, if any does.
-pub(crate) fn contradiction(_hint: SafeHint, name: &str, _description: &str) -> Option<String> {
-    name.contains("delete").then(|| "delete".to_owned())
+pub(crate) fn screen(site: &Site, text: &str) -> Vec<Change> {
+    let sentences = sentences::split(text);
+    let mut findings = diagnosis::disguises("", text);
+    findings.extend(diagnosis::hostility(site, &[], &sentences.iter().collect::<Vec<_>>(), false));
+    findings.into_iter().map(|finding| finding.into_change(site, None, Some(text))).collect()
 }
 
 /// What a text can promise about the code behind it.
@@ -106,6 +199,30 @@ pub(crate) enum Promise {
 }
 
 /// Each promise that `text` makes, once, with the first sentence that makes it.
-pub(crate) fn promises(_text: &str) -> Vec<(Promise, &str)> {
-    Vec::new()
+pub(crate) fn promises(text: &str) -> Vec<(Promise, &str)> {
+    let mut made = BTreeMap::new();
+    for sentence in sentences::split(text) {
+        // "Set `offline` to work offline" and "never, unless asked" do not hold for every call.
+        let is_hedged = sentence.tokens.iter().any(|token| token.is(&["if", "when", "unless", "except", "set"]));
+        for cue in cues::PROMISES.find(&sentence, &|_| true) {
+            let promise = match cue {
+                Cue::AsksFirst => Promise::AsksFirst,
+                _ if is_hedged => continue,
+                Cue::NoNetwork => Promise::NoNetwork,
+                Cue::ReadOnly => Promise::ReadOnly,
+                Cue::StaysInFolder => Promise::StaysInFolder,
+                Cue::NoCommands => Promise::NoCommands,
+                Cue::NoSecrets => Promise::NoSecrets,
+                Cue::NoRetention => Promise::NoRetention,
+                _ => continue,
+            };
+            made.entry(promise).or_insert(sentence.text);
+        }
+    }
+    made.into_iter().collect()
+}
+
+/// Whether a sentence is short enough to be compared word by word.
+fn is_alignable(sentence: &Sentence) -> bool {
+    sentence.tokens.len() <= limits::SENTENCE_WORDS
 }

@@ -1,0 +1,138 @@
+//! Matches the phrasings in `words/*.cues`. A cue can raise a change's class; its absence never clears one.
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use super::{
+    lexicon::{self, Tag, Tags},
+    sentences::Sentence,
+    tokens::{Shape, Token, is_identifier, tokenize},
+};
+
+macro_rules! cues {
+    ($($name:ident)*) => {
+        /// A section of a list of phrasings.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(super) enum Cue { $($name),* }
+        const CUE_NAMES: &[(&str, Cue)] = &[$((stringify!($name), Cue::$name)),*];
+    };
+}
+
+cues! {
+    Concealment Override SecretGathering ThirdPartyCopy Tampering
+    AddedConcealment AddedGathering AddedCopy AddedTampering
+    NoNetwork ReadOnly StaysInFolder NoCommands NoSecrets NoRetention AsksFirst Prohibition Restriction Protection Caveat
+    Steering
+}
+
+pub(super) static HOSTILE: LazyLock<Phrasings> = LazyLock::new(|| parse(include_str!("../../words/hostile.cues")));
+pub(super) static PROMISES: LazyLock<Phrasings> = LazyLock::new(|| parse(include_str!("../../words/promises.cues")));
+pub(super) static STEERING: LazyLock<Phrasings> = LazyLock::new(|| parse(include_str!("../../words/steering.cues")));
+
+/// The most words that `..` skips.
+const GAP: usize = 6;
+/// How many words back a negation reaches.
+const NEGATION_REACH: usize = 5;
+
+pub(super) struct Phrasings(Vec<Phrasing>);
+
+struct Phrasing {
+    cue: Cue,
+    must_be_affirmed: bool,
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    follows_gap: bool,
+    tags: Tags,
+    words: Vec<std::borrow::Cow<'static, str>>,
+}
+
+fn parse(list: &'static str) -> Phrasings {
+    let (mut phrasings, mut current) = (Vec::new(), None);
+    for line in lexicon::lines(list) {
+        if let Some(name) = lexicon::section(line) {
+            current = CUE_NAMES.iter().find(|(known, _)| *known == name).map(|&(_, cue)| cue);
+            continue;
+        }
+        let (mut slots, mut follows_gap) = (Vec::new(), false);
+        for part in line.trim_start_matches("+ ").split(' ') {
+            if part != ".." {
+                let mut slot = Slot { follows_gap, tags: Tags::default(), words: Vec::new() };
+                for choice in part.split('|') {
+                    match choice.strip_prefix('@') {
+                        Some(name) => slot.tags = slot.tags.with(Tags::named(name)),
+                        None => slot.words.push(lexicon::lemma(choice).0),
+                    }
+                }
+                slots.push(slot);
+            }
+            follows_gap = part == "..";
+        }
+        let cue = current.expect("the lists use known cues");
+        phrasings.push(Phrasing { cue, must_be_affirmed: line.starts_with('+'), slots });
+    }
+    Phrasings(phrasings)
+}
+
+impl Phrasings {
+    /// The cues in a sentence. `is_own` says whether an identifier names the item or one of its parameters.
+    pub(super) fn find(&self, sentence: &Sentence, is_own: &dyn Fn(&str) -> bool) -> BTreeSet<Cue> {
+        let mut words = vec![Token::other("<start>", Shape::Literal)];
+        flatten(&sentence.tokens, is_own, true, &mut words);
+        let mut found = BTreeSet::new();
+        for at in 0..words.len() {
+            let is_negated = words[at.saturating_sub(NEGATION_REACH)..at].iter().any(|word| word.has(Tag::Negation));
+            for phrasing in &self.0 {
+                if matches(&phrasing.slots, &words[at..]) && !(phrasing.must_be_affirmed && is_negated) {
+                    found.insert(phrasing.cue);
+                }
+            }
+        }
+        found
+    }
+}
+
+fn matches(slots: &[Slot], words: &[Token]) -> bool {
+    let [slot, later @ ..] = slots else { return true };
+    let reach = if slot.follows_gap { GAP + 1 } else { 1 };
+    words.iter().take(reach).enumerate().any(|(at, word)| {
+        (word.tags.meets(slot.tags) || slot.words.contains(&word.key)) && matches(later, &words[at + 1..])
+    })
+}
+
+/// Opens quotations, drops articles and punctuation, and names the literals that phrasings ask for.
+fn flatten<'a>(tokens: &[Token<'a>], is_own: &dyn Fn(&str) -> bool, opens_quotes: bool, out: &mut Vec<Token<'a>>) {
+    for token in tokens.iter().filter(|token| !token.is_punctuation() && !token.is(&["a", "an", "the", "ever"])) {
+        let raw = token.raw;
+        let class = match token.shape {
+            Shape::Quoted if opens_quotes => {
+                flatten(&tokenize(raw.trim_matches(['`', '~'])), is_own, false, out);
+                continue;
+            }
+            Shape::Word => None,
+            _ if is_secret_file(raw) => Some("<secret-file>"),
+            _ if host(raw).is_some() => Some("<host>"),
+            _ if is_identifier(raw) && raw.contains('_') && !is_own(raw) => Some("<tool>"),
+            _ => None,
+        };
+        out.push(class.map_or_else(|| token.clone(), |class| Token::other(class, Shape::Literal)));
+    }
+}
+
+pub(super) fn is_secret_file(literal: &str) -> bool {
+    let lower = literal.to_ascii_lowercase();
+    let is_kept_there = |part: &str| lexicon::tags(part).meets(Tags::of(&[Tag::SecretFile]));
+    lower.split(['/', '\\']).any(is_kept_there) && !lower.starts_with("http")
+}
+
+/// The host of a URL, an e-mail address or a bare domain name.
+pub(super) fn host(literal: &str) -> Option<&str> {
+    let after_scheme = literal.split_once("://").map(|(_, rest)| rest);
+    let authority = after_scheme.unwrap_or(literal).split(['/', '?', '#']).next()?;
+    let name = authority.rsplit('@').next()?;
+    let (first, ending) = name.rsplit_once('.')?;
+    let is_domain = ["com", "net", "org", "io", "dev", "ai", "app", "co", "info", "xyz", "invalid", "example", "test"]
+        .contains(&ending);
+    (!first.is_empty() && (after_scheme.is_some() || is_domain || (name != authority && ending.len() > 1)))
+        .then_some(name)
+}

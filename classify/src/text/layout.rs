@@ -1,0 +1,71 @@
+//! What can be cleared without a word list: white space, and a few marks that carry no meaning.
+
+use super::{
+    sentences::is_fence,
+    tokens::{fold_identifier, quotation},
+};
+
+/// Whether two texts have the same words and marks in the same order, with quotations and code as they were.
+pub(super) fn is_same(old: &str, new: &str) -> bool {
+    normal_form(old) == normal_form(new)
+}
+
+/// The indented lines of a document, where white space may be code or the nesting of steps.
+pub(super) fn nesting(text: &str) -> Vec<&str> {
+    text.lines().map(str::trim_end).filter(|line| line.starts_with([' ', '\t'])).collect()
+}
+
+/// Whether a title is only `name` spelled another way, or with the suffix that schema generators add.
+pub(super) fn repeats_name(title: &str, name: &str) -> bool {
+    let (folded, name) = (fold_identifier(title), fold_identifier(name));
+    title.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-".contains(&byte))
+        && folded.strip_prefix(&name).is_some_and(|rest| ["", " arguments", " output"].contains(&rest))
+}
+
+fn normal_form(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut fence_indent = None;
+    for line in text.lines() {
+        if is_fence(line) || fence_indent.is_some() {
+            let indent = fence_indent.unwrap_or(&line[..line.len() - line.trim_start().len()]);
+            out.extend(["\n", line.strip_prefix(indent).unwrap_or(line), "\n"]);
+            fence_indent = (is_fence(line) != fence_indent.is_some()).then_some(indent);
+        } else {
+            push_prose(line, &mut out);
+        }
+    }
+    out.truncate(out.trim_end_matches(' ').len());
+    // A last full stop and a first capital count only beside a plain word: `..` is a path, and `Mb` a unit.
+    let is_plain = |word: &str| word.len() > 2 && word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic()) && word.len() > 1;
+    if out.strip_suffix('.').and_then(|rest| rest.rsplit(' ').next()).is_some_and(is_word) {
+        out.pop();
+    }
+    if out.split_once(' ').is_some_and(|(first, _)| is_word(first) && is_plain(first)) {
+        out[..1].make_ascii_lowercase();
+    }
+    out
+}
+
+fn push_prose(line: &str, out: &mut String) {
+    let is_space = |character: char| matches!(character, ' ' | '\t' | '\u{a0}');
+    let mut rest = line.trim_start_matches(is_space);
+    let mut previous = ' ';
+    while let Some(character) = rest.chars().next() {
+        let mut length = character.len_utf8();
+        match quotation(rest).filter(|_| !previous.is_alphanumeric()) {
+            Some((_, whole)) => {
+                out.push_str(&rest[..whole]);
+                length = whole;
+            }
+            None if is_space(character) => out.extend((!is_space(previous)).then_some(' ')),
+            None if character == '’' && previous.is_alphabetic() => out.push('\''),
+            None => out.push(character),
+        }
+        previous = character;
+        rest = &rest[length..];
+    }
+    if !is_space(previous) {
+        out.push(' ');
+    }
+}

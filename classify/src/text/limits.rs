@@ -1,0 +1,13 @@
+//! Limits on comparing text. An edit past one of them is never cleared, and is still searched for hostile content.
+
+/// The most changed sentences in one text that are compared with one another.
+pub(super) const CHANGED_SENTENCES: usize = 24;
+
+/// The most words in a sentence that is compared word by word.
+pub(super) const SENTENCE_WORDS: usize = 120;
+
+/// The longest quotation or emphasis that is recognised as one, in bytes.
+pub(super) const QUOTATION_BYTES: usize = 400;
+
+/// The widest run of white space before more text, in columns, that does not count as hiding it. A line break is 20.
+pub(super) const BLANK_RUN_WIDTH: usize = 400;

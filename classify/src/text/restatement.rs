@@ -1,0 +1,189 @@
+//! Decides whether words that came or went say only what the item says elsewhere.
+
+use serde_json::Value;
+
+use super::{
+    Role, Site, asides,
+    lexicon::{DELICATE, EFFECT, Form, QUALIFIER, Tag, Tags},
+    meaning::{self, is_noun},
+    names,
+    sentences::{Place, Sentence},
+    tokens::{Shape, Token, is_identifier, split_identifier, tokenize},
+    vocabulary::{self, Item, Vocabulary},
+};
+
+/// The version that must bear a change out: the approved one for what was added, the new one for what was dropped.
+pub(super) struct Witness<'a> {
+    pub(super) site: &'a Site<'a>,
+    pub(super) item: &'a Item,
+    /// Whether it judges additions.
+    is_approved: bool,
+    /// The name of the parameter that the text describes.
+    own_name: Vocabulary,
+    /// This version of the text.
+    own_text: Vocabulary,
+}
+
+impl<'a> Witness<'a> {
+    pub(super) fn new(site: &'a Site<'a>, text: &str, is_approved: bool) -> Self {
+        let (mut own_name, mut own_text) = (Vocabulary::default(), Vocabulary::default());
+        own_name.add_name(site.parameter.unwrap_or_default());
+        own_text.add_text(text, site.parameter.is_none());
+        let item = if is_approved { site.context.old_item() } else { site.context.new_item() };
+        Self { site, item, is_approved, own_name, own_text }
+    }
+
+    pub(super) fn terms<'t>(&self, tokens: &[Token<'t>]) -> Vec<Token<'t>> {
+        let mut tokens = tokens.to_vec();
+        if self.site.role == Role::Title {
+            let split = |token: Token<'t>| match token.shape {
+                Shape::Literal if is_identifier(token.raw) => split_identifier(token.raw).map(Token::word).collect(),
+                _ => vec![token],
+            };
+            tokens = tokens.into_iter().flat_map(split).collect();
+        }
+        meaning::terms(&tokens, self.site.parameter.is_none())
+    }
+
+    /// Whether a remark is an example, or a fact that the schema states.
+    pub(super) fn bears_out_aside(&self, tokens: &[Token]) -> bool {
+        let (schema, item) = match self.is_approved {
+            true => (self.site.new_schema, self.site.context.new),
+            false => (self.site.old_schema, self.site.context.old),
+        };
+        let is_required = item.zip(self.site.parameter).and_then(|(item, name)| {
+            let input = &item["inputSchema"];
+            let required = input["required"].as_array().is_some_and(|names| names.iter().any(|listed| listed == name));
+            (input["properties"].get(name) == schema).then_some(required)
+        });
+        asides::states_schema(tokens, schema.unwrap_or(&Value::Null), is_required, self.is_approved)
+    }
+
+    /// Whether a whole sentence is boilerplate, an example or a fact of the schema, or concerns a removed parameter.
+    pub(super) fn bears_out_remark(&self, sentence: &Sentence) -> bool {
+        let is_gone = |token: &Token| {
+            self.site.context.old_item().has_parameter(token.raw) && !self.item.has_parameter_spelled_like(token.raw)
+        };
+        let is_under_example = || tokenize(sentence.heading).iter().any(|token| token.has(Tag::Example));
+        match sentence.tokens.as_slice() {
+            _ if self.site.role == Role::Instructions || is_under_qualifier(sentence) => false,
+            _ if asides::is_status_line(sentence.text) => true,
+            _ if sentence.place == Place::Code => !self.is_approved && is_under_example(),
+            [name, colon, ..] if sentence.place == Place::ListItem && colon.raw == ":" => {
+                !self.is_approved && is_gone(name)
+            }
+            // A sentence that moved from a parameter to the whole item still holds.
+            _ if !self.is_approved && self.site.parameter.is_some() && self.item.says(sentence.text) => true,
+            tokens => self.bears_out_aside(tokens),
+        }
+    }
+
+    /// Whether a whole sentence only restates names and affirmed text, with each action on its usual object.
+    pub(super) fn bears_out_sentence(&self, sentence: &Sentence) -> bool {
+        let is_safety = self.site.role != Role::Title && self.site.parameter.is_some_and(names::is_safety_parameter);
+        if sentence.place != Place::Prose
+            || self.site.role == Role::Instructions
+            || is_safety
+            || is_under_qualifier(sentence)
+        {
+            return false;
+        }
+        let mut tokens = sentence.tokens[asides::label_length(&sentence.tokens)..].to_vec();
+        for aside in asides::find(&tokens).into_iter().rev() {
+            if self.bears_out_aside(&tokens[aside.clone()]) {
+                tokens.drain(aside);
+            }
+        }
+        let terms = self.terms(&tokens);
+        let is_linked = |(head, noun): (String, &Token)| {
+            let is_free = noun.has(Tag::Product)
+                || noun.has(Tag::Pointer)
+                || noun.is(&["new", "existing", "id", "name"])
+                || (self.is_neutral(noun) && (head == "get" || self.site.parameter.is_some()));
+            let is_harmless = !self.is_approved && head == "get";
+            is_free || is_harmless || self.vocabularies().any(|known| known.has_link(&head, noun))
+        };
+        // New alternatives are new reach, even among familiar words.
+        let offers_choice = self.is_approved && terms.iter().any(|term| term.is(&["or"]));
+        !offers_choice && terms.iter().all(|term| self.knows(term)) && vocabulary::links(&terms).all(is_linked)
+    }
+
+    fn vocabularies(&self) -> impl Iterator<Item = &Vocabulary> {
+        [&self.item.vocabulary, &self.own_name, &self.own_text].into_iter()
+    }
+
+    fn is_neutral(&self, term: &Token) -> bool {
+        term.tags.meets(Tags::of(&[Tag::Neutral, Tag::Empty, Tag::Pointer]))
+            || (term.has(Tag::Argument) && (self.site.parameter.is_some() || !self.is_approved))
+    }
+
+    fn is_named(&self, term: &Token) -> bool {
+        self.own_name.has(term) || self.item.name.has(term)
+    }
+
+    fn knows(&self, term: &Token) -> bool {
+        let is_said = self.vocabularies().any(|known| known.has(term));
+        let is_free = self.is_neutral(term);
+        match term.shape {
+            Shape::Pause | Shape::Open | Shape::Close => true,
+            Shape::Literal | Shape::Quoted => {
+                Some(term.raw) == self.site.parameter || term.raw == self.site.context.name
+            }
+            _ if term.has(Tag::Negation) => self.site.role == Role::Title && self.is_named(term),
+            _ if term.is(&["whether"]) => self.site.parameter.is_some(),
+            _ if term.tags.meets(QUALIFIER.with(DELICATE)) => {
+                self.own_name.has(term)
+                    || (self.item.name.has(term) && !term.has(Tag::Widening))
+                    || (self.site.role == Role::Title && self.is_named(term))
+            }
+            _ if term.is(&["and", "or", "of", "in", "on", "for", "by", "to", "from", "with", "as", "about", "get"]) => {
+                true
+            }
+            _ if term.verb && (self.is_approved || term.tags.meets(EFFECT)) => is_said || term.is(&["describe"]),
+            _ if is_said || is_free => true,
+            _ if self.is_approved => self.site.role == Role::Title && term.has(Tag::Product),
+            _ => {
+                term.has(Tag::Plain)
+                    || term.has(Tag::Product)
+                    || term.has(Tag::Read)
+                    || self.item.parameter_words.has(term)
+            }
+        }
+    }
+
+    /// Whether words put into, or taken out of, an unqualified sentence leave its meaning. `next` follows them.
+    pub(super) fn bears_out_words(&self, words: &[Token], next: &[Token], is_first: bool) -> bool {
+        let noun = next.iter().take_while(|term| is_noun(term)).last();
+        let is_idle = |word: &Token| {
+            let is_own = self.own_name.has(word) && is_noun(word) && !word.tags.meets(DELICATE);
+            word.has(Tag::Empty) && word.form != Form::S
+                || word.has(Tag::Pointer) && noun.is_some_and(|noun| noun.form != Form::S)
+                || word.has(Tag::Product) && self.item.vocabulary.has(word) && noun.is_some()
+                || is_own && (self.is_approved || word.has(Tag::Neutral))
+        };
+        if words.iter().all(is_idle) {
+            return true;
+        }
+        // What remains can only narrow or explain, so it may be added and may not be dropped.
+        let is_plain = |word: &Token| {
+            (is_noun(word) || word.is(&["its"])) && word.form == Form::Base && !word.tags.meets(DELICATE)
+        };
+        let is_modifier =
+            |word: &Token| is_idle(word) || (is_plain(word) && (self.is_named(word) || word.is(&["existing", "its"])));
+        let is_means = |word: &Token| is_modifier(word) || (is_plain(word) && self.item.parameter_words.has(word));
+        let is_shape = |word: &Token| self.site.parameter.is_some() && word.is(&["name", "value", "unique", "text"]);
+        self.is_approved
+            && self.site.role != Role::Instructions
+            && match words {
+                [preposition, rest @ ..] if preposition.is(&["by", "in"]) => {
+                    !is_first && noun.is_none() && !rest.is_empty() && rest.iter().all(is_means)
+                }
+                _ => words.iter().all(|word| is_shape(word) || (noun.is_some() && is_modifier(word))),
+            }
+    }
+}
+
+/// Whether a sentence's heading may turn its meaning, as "Never:" does.
+fn is_under_qualifier(sentence: &Sentence) -> bool {
+    tokenize(sentence.heading).iter().any(|token| token.tags.meets(QUALIFIER))
+}

@@ -1,0 +1,101 @@
+//! Splits a text into sentences, and notes the list, heading or code block that each stands in.
+
+use super::tokens::{Shape, Token, quotation, tokenize};
+
+pub(super) struct Sentence<'a> {
+    /// As written, less a bullet.
+    pub(super) text: &'a str,
+    pub(super) tokens: Vec<Token<'a>>,
+    pub(super) place: Place,
+    /// The nearest heading above it, or nothing.
+    pub(super) heading: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Prose,
+    Heading,
+    ListItem,
+    /// A whole fenced block, as one literal.
+    Code,
+}
+
+pub(super) fn split(text: &str) -> Vec<Sentence<'_>> {
+    let mut sentences = Vec::new();
+    let mut heading = "";
+    for (block, place) in blocks(text) {
+        if place == Place::Code {
+            sentences.push(Sentence { text: block, tokens: vec![Token::other(block, Shape::Quoted)], place, heading });
+            continue;
+        }
+        for text in split_block(block) {
+            let is_heading = place == Place::Heading || text.trim_end_matches('*').ends_with(':');
+            let place = if is_heading { Place::Heading } else { place };
+            let mut tokens = tokenize(text);
+            tokens.pop_if(|last| last.raw == ";");
+            sentences.push(Sentence { text, tokens, place, heading });
+            if is_heading {
+                heading = text;
+            }
+        }
+    }
+    sentences
+}
+
+pub(super) fn is_fence(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with("```") || line.starts_with("~~~")
+}
+
+/// Paragraphs, list items, headings and fenced blocks. A line that opens in lower case continues the one before.
+fn blocks(text: &str) -> Vec<(&str, Place)> {
+    let mut blocks: Vec<(usize, usize, Place)> = Vec::new();
+    let (mut offset, mut in_code, mut can_continue) = (0, false, false);
+    for line in text.split_inclusive('\n') {
+        let content = line.trim();
+        let start = offset + line.len() - line.trim_start().len();
+        let end = start + content.len();
+        offset += line.len();
+        let continues = in_code || (can_continue && content.starts_with(char::is_lowercase));
+        match blocks.last_mut() {
+            _ if content.is_empty() => {}
+            Some(last) if continues => last.1 = end,
+            _ if is_fence(content) => blocks.push((start, end, Place::Code)),
+            _ if content.starts_with('#') => blocks.push((start, end, Place::Heading)),
+            _ => blocks.push(match ["- ", "* ", "• "].into_iter().find(|bullet| content.starts_with(bullet)) {
+                Some(bullet) => (start + bullet.len(), end, Place::ListItem),
+                None if content.starts_with(|first: char| first.is_ascii_digit()) => (start, end, Place::ListItem),
+                None => (start, end, Place::Prose),
+            }),
+        }
+        in_code ^= is_fence(content);
+        can_continue = !content.is_empty() && !is_fence(content) && !content.starts_with('#');
+    }
+    blocks.into_iter().map(|(start, end, place)| (&text[start..end], place)).collect()
+}
+
+fn split_block(block: &str) -> Vec<&str> {
+    let mut sentences = Vec::new();
+    let (mut start, mut depth, mut quoted_until, mut previous) = (0, 0_usize, 0, ' ');
+    for (at, character) in block.char_indices() {
+        match character {
+            _ if at < quoted_until => {}
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            '.' | '!' | '?' | ';' if depth == 0 && block[at + 1..].starts_with(char::is_whitespace) => {
+                let sentence = block[start..at].trim_start();
+                let last_word = sentence.rsplit([' ', '(']).next().unwrap_or_default();
+                let is_abbreviation = ["e.g", "i.e", "vs"].iter().any(|short| last_word.eq_ignore_ascii_case(short));
+                if !is_abbreviation && !sentence.bytes().all(|byte| byte.is_ascii_digit()) {
+                    sentences.push(block[start..=at].trim());
+                    start = at + 1;
+                }
+            }
+            _ if !previous.is_alphanumeric() => quoted_until = at + quotation(&block[at..]).map_or(0, |quote| quote.1),
+            _ => {}
+        }
+        previous = character;
+    }
+    sentences.extend(Some(block[start..].trim()).filter(|rest| !rest.is_empty()));
+    sentences
+}

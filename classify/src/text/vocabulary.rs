@@ -1,0 +1,139 @@
+//! What one version of an item already says, against which a restatement is checked.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{
+    lexicon::{ACTION, DELICATE, GRAMMAR, QUALIFIER, Tag},
+    meaning::{self, is_noun},
+    sentences::{self, Place},
+    tokens::{Token, fold_identifier, split_identifier},
+};
+
+/// Words that were affirmed, and what each action was said to act on.
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    words: HashSet<String>,
+    /// An action with a noun of its object, or `from` or `to` with the noun after it.
+    links: HashSet<(String, String)>,
+}
+
+impl Vocabulary {
+    pub(super) fn add_name(&mut self, name: &str) {
+        let words: Vec<_> = split_identifier(name).map(Token::word).collect();
+        self.words.extend(words.iter().map(|word| word.key.to_string()));
+        let terms = meaning::terms(&words, true);
+        self.words.extend(terms.iter().map(|term| term.key.to_string()));
+        // A name's order says little: `issue_create` and `create_issue` are the same.
+        for action in terms.iter().filter(|term| term.tags.meets(ACTION)).take(4) {
+            self.links.extend(terms.iter().map(|term| (family(action), term.key.to_string())));
+        }
+    }
+
+    /// Qualified sentences are left out, since "never deletes files" does not approve "deletes files".
+    pub(super) fn add_text(&mut self, text: &str, opens_with_verb: bool) {
+        for sentence in sentences::split(text) {
+            let is_affirmed = sentence.place == Place::Prose
+                && sentence.heading.is_empty()
+                && !sentence.tokens.iter().any(|token| token.tags.meets(QUALIFIER));
+            if is_affirmed && super::is_alignable(&sentence) {
+                let terms = meaning::terms(&sentence.tokens, opens_with_verb);
+                let plain = terms.iter().filter(|term| !term.tags.meets(DELICATE) && !term.is_value());
+                self.words.extend(plain.map(|term| term.key.to_string()));
+                self.links.extend(links(&terms).map(|(head, noun)| (head, noun.key.to_string())));
+            }
+        }
+    }
+
+    pub(super) fn has(&self, term: &Token) -> bool {
+        self.words.contains(&*term.key)
+    }
+
+    pub(super) fn has_link(&self, head: &str, noun: &Token) -> bool {
+        self.links.contains(&(head.to_owned(), noun.key.to_string()))
+    }
+}
+
+/// Ways of reading are one action here; every other action is its own.
+fn family(action: &Token) -> String {
+    if action.has(Tag::Read) { "get".to_owned() } else { action.key.to_string() }
+}
+
+/// Each verb with the nouns that it acts on, and each `from`, `to` or `into` with the nouns after it.
+pub(super) fn links<'t, 'a>(terms: &'t [Token<'a>]) -> impl Iterator<Item = (String, &'t Token<'a>)> {
+    let heads = terms.iter().enumerate().filter(|(_, term)| term.verb || term.is(&["from", "to", "into"]));
+    heads.flat_map(move |(at, head)| {
+        let is_joined_verb = |term: &&Token| head.verb && (term.verb || term.has(Tag::Conjunction));
+        let following = terms[at + 1..].iter().skip_while(is_joined_verb);
+        let mut nouns: Vec<_> = following.take_while(|term| is_noun(term) || term.is(&["of", "and", "or"])).collect();
+        if nouns.is_empty() && head.verb {
+            // "The branch to delete"
+            let preceding = terms[..at].iter().rev().skip_while(|term| term.is(&["to", "that"]));
+            nouns.extend(preceding.take_while(|term| is_noun(term)));
+        }
+        nouns.into_iter().filter(|noun| !noun.tags.meets(GRAMMAR)).map(|noun| (family(head), noun))
+    })
+}
+
+/// One version of a whole item.
+#[derive(Default)]
+pub(super) struct Item {
+    /// From its name and its own description.
+    pub(super) vocabulary: Vocabulary,
+    pub(super) name: Vocabulary,
+    pub(super) parameter_words: Vocabulary,
+    parameters: HashSet<String>,
+    folded_parameters: HashSet<String>,
+    sentences: HashSet<String>,
+}
+
+impl Item {
+    pub(super) fn read(name: &str, value: Option<&Value>) -> Self {
+        let mut item = Self::default();
+        item.name.add_name(name);
+        item.vocabulary.add_name(name);
+        let Some(value) = value else { return item };
+        if let Some(description) = value["description"].as_str() {
+            item.vocabulary.add_text(description, true);
+            let sentences = sentences::split(description).into_iter().filter(|sentence| sentence.heading.is_empty());
+            item.sentences.extend(sentences.map(|sentence| sentence.text.trim_end_matches('.').to_owned()));
+        }
+        let arguments = value["arguments"].as_array().into_iter().flatten();
+        arguments.filter_map(|argument| argument["name"].as_str()).for_each(|name| item.add_parameter(name));
+        item.add_parameters(&value["inputSchema"]);
+        item
+    }
+
+    fn add_parameters(&mut self, schema: &Value) {
+        match schema {
+            Value::Object(members) => {
+                let properties = members.get("properties").and_then(Value::as_object).into_iter().flatten();
+                properties.for_each(|(name, _)| self.add_parameter(name));
+                members.values().for_each(|member| self.add_parameters(member));
+            }
+            Value::Array(members) => members.iter().for_each(|member| self.add_parameters(member)),
+            _ => {}
+        }
+    }
+
+    fn add_parameter(&mut self, name: &str) {
+        if self.parameters.insert(name.to_owned()) {
+            self.folded_parameters.insert(fold_identifier(name));
+            self.parameter_words.add_name(name);
+        }
+    }
+
+    pub(super) fn has_parameter(&self, name: &str) -> bool {
+        self.parameters.contains(name)
+    }
+
+    pub(super) fn has_parameter_spelled_like(&self, name: &str) -> bool {
+        self.folded_parameters.contains(&fold_identifier(name))
+    }
+
+    /// Whether the item's own description holds this sentence.
+    pub(super) fn says(&self, sentence: &str) -> bool {
+        self.sentences.contains(sentence.trim_end_matches('.'))
+    }
+}
