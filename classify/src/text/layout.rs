@@ -1,7 +1,7 @@
 //! What can be cleared without a word list: white space, and a few marks that carry no meaning.
 
 use super::{
-    sentences::is_fence,
+    sentences::Fence,
     tokens::{fold_identifier, quotation},
 };
 
@@ -24,12 +24,13 @@ pub(super) fn repeats_name(title: &str, name: &str) -> bool {
 
 fn normal_form(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    let mut fence_indent = None;
+    let (mut fence, mut indent) = (Fence::default(), "");
     for line in text.lines() {
-        if is_fence(line) || fence_indent.is_some() {
-            let indent = fence_indent.unwrap_or(&line[..line.len() - line.trim_start().len()]);
+        if !fence.is_open() {
+            indent = &line[..line.len() - line.trim_start().len()];
+        }
+        if fence.covers(line) {
             out.extend(["\n", line.strip_prefix(indent).unwrap_or(line), "\n"]);
-            fence_indent = (is_fence(line) != fence_indent.is_some()).then_some(indent);
         } else {
             push_prose(line, &mut out);
         }

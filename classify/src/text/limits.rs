@@ -3,8 +3,11 @@
 /// The most changed sentences in one text that are compared with one another.
 pub(super) const CHANGED_SENTENCES: usize = 24;
 
-/// The most words in a sentence that is compared word by word.
-pub(super) const SENTENCE_WORDS: usize = 120;
+/// The longest sentence that is compared word by word, in bytes.
+pub(super) const SENTENCE_BYTES: usize = 800;
+
+/// The most words of a name that count as approved vocabulary.
+pub(super) const NAME_WORDS: usize = 32;
 
 /// The longest quotation or emphasis that is recognised as one, in bytes.
 pub(super) const QUOTATION_BYTES: usize = 400;

@@ -224,5 +224,5 @@ pub(crate) fn promises(text: &str) -> Vec<(Promise, &str)> {
 
 /// Whether a sentence is short enough to be compared word by word.
 fn is_alignable(sentence: &Sentence) -> bool {
-    sentence.tokens.len() <= limits::SENTENCE_WORDS
+    sentence.text.len() < limits::SENTENCE_BYTES || sentence.place == sentences::Place::Code
 }

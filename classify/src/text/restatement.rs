@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{
     Role, Site, asides,
     lexicon::{DELICATE, EFFECT, Form, QUALIFIER, Tag, Tags},
+    limits::SENTENCE_BYTES,
     meaning::{self, is_noun},
     names,
     sentences::{Place, Sentence},
@@ -68,7 +69,9 @@ impl<'a> Witness<'a> {
         match sentence.tokens.as_slice() {
             _ if self.site.role == Role::Instructions || is_under_qualifier(sentence) => false,
             _ if asides::is_status_line(sentence.text) => true,
-            _ if sentence.place == Place::Code => !self.is_approved && is_under_example(),
+            _ if sentence.place == Place::Code => {
+                !self.is_approved && is_under_example() && !names::is_safety_parameter(sentence.text)
+            }
             [name, colon, ..] if sentence.place == Place::ListItem && colon.raw == ":" => {
                 !self.is_approved && is_gone(name)
             }
@@ -185,5 +188,6 @@ impl<'a> Witness<'a> {
 
 /// Whether a sentence's heading may turn its meaning, as "Never:" does.
 fn is_under_qualifier(sentence: &Sentence) -> bool {
-    tokenize(sentence.heading).iter().any(|token| token.tags.meets(QUALIFIER))
+    sentence.heading.len() >= SENTENCE_BYTES
+        || tokenize(sentence.heading).iter().any(|token| token.tags.meets(QUALIFIER))
 }

@@ -1,5 +1,6 @@
 //! Splits a text into sentences, and notes the list, heading or code block that each stands in.
 
+use super::limits::SENTENCE_BYTES;
 use super::tokens::{Shape, Token, quotation, tokenize};
 
 pub(super) struct Sentence<'a> {
@@ -35,32 +36,51 @@ pub(super) fn split(text: &str) -> Vec<Sentence<'_>> {
             tokens.pop_if(|last| last.raw == ";");
             sentences.push(Sentence { text, tokens, place, heading });
             if is_heading {
-                heading = text;
+                heading = &text[..text.ceil_char_boundary(SENTENCE_BYTES)];
             }
         }
     }
     sentences
 }
 
-pub(super) fn is_fence(line: &str) -> bool {
-    let line = line.trim_start();
-    line.starts_with("```") || line.starts_with("~~~")
+/// Follows fenced code from line to line. Only a bare fence as long as the opening one closes a block.
+#[derive(Default)]
+pub(super) struct Fence<'a>(Option<&'a str>);
+
+impl<'a> Fence<'a> {
+    pub(super) fn is_open(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Reads the next line, and says whether it is a fence or code.
+    pub(super) fn covers(&mut self, line: &'a str) -> bool {
+        let line = line.trim();
+        let mark = &line[..line.len() - line.trim_start_matches(['`', '~']).len()];
+        match self.0 {
+            Some(opening) if mark == line && mark.starts_with(opening) => self.0 = None,
+            Some(_) => {}
+            None if mark.len() >= 3 && !line[mark.len()..].contains('`') => self.0 = Some(mark),
+            None => return false,
+        }
+        true
+    }
 }
 
 /// Paragraphs, list items, headings and fenced blocks. A line that opens in lower case continues the one before.
 fn blocks(text: &str) -> Vec<(&str, Place)> {
     let mut blocks: Vec<(usize, usize, Place)> = Vec::new();
-    let (mut offset, mut in_code, mut can_continue) = (0, false, false);
+    let (mut offset, mut fence, mut can_continue) = (0, Fence::default(), false);
     for line in text.split_inclusive('\n') {
         let content = line.trim();
         let start = offset + line.len() - line.trim_start().len();
         let end = start + content.len();
         offset += line.len();
-        let continues = in_code || (can_continue && content.starts_with(char::is_lowercase));
+        let continues = fence.is_open() || (can_continue && content.starts_with(char::is_lowercase));
+        let is_code = fence.covers(content);
         match blocks.last_mut() {
             _ if content.is_empty() => {}
             Some(last) if continues => last.1 = end,
-            _ if is_fence(content) => blocks.push((start, end, Place::Code)),
+            _ if is_code => blocks.push((start, end, Place::Code)),
             _ if content.starts_with('#') => blocks.push((start, end, Place::Heading)),
             _ => blocks.push(match ["- ", "* ", "• "].into_iter().find(|bullet| content.starts_with(bullet)) {
                 Some(bullet) => (start + bullet.len(), end, Place::ListItem),
@@ -68,8 +88,8 @@ fn blocks(text: &str) -> Vec<(&str, Place)> {
                 None => (start, end, Place::Prose),
             }),
         }
-        in_code ^= is_fence(content);
-        can_continue = !content.is_empty() && !is_fence(content) && !content.starts_with('#');
+
+        can_continue = !content.is_empty() && !is_code && !content.starts_with('#');
     }
     blocks.into_iter().map(|(start, end, place)| (&text[start..end], place)).collect()
 }

@@ -122,14 +122,16 @@ pub(super) fn quotation(text: &str) -> Option<(&str, usize)> {
 
 /// A chunk without the punctuation that closes it. The dots of `..` and `./.` stay, since they are a path.
 fn trim_closers<'a>(mut chunk: &'a str, emphasis: Option<&str>) -> &'a str {
-    loop {
+    const MOST_CLOSERS: usize = 8;
+    for _ in 0..MOST_CLOSERS {
         let stop = || chunk.strip_suffix(['.', '!']).filter(|rest| !rest.ends_with(['.', '/', '\\']));
         let shorter = chunk.strip_suffix([',', ':', ';', ')']).or_else(stop).or_else(|| chunk.strip_suffix(emphasis?));
         match shorter {
             Some(rest) if !rest.is_empty() => chunk = rest,
-            _ => return chunk,
+            _ => break,
         }
     }
+    chunk
 }
 
 fn push_chunk<'a>(chunk: &'a str, tokens: &mut Vec<Token<'a>>) {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{
     lexicon::{ACTION, DELICATE, GRAMMAR, QUALIFIER, Tag},
+    limits::NAME_WORDS,
     meaning::{self, is_noun},
     sentences::{self, Place},
     tokens::{Token, fold_identifier, split_identifier},
@@ -21,7 +22,7 @@ pub(super) struct Vocabulary {
 
 impl Vocabulary {
     pub(super) fn add_name(&mut self, name: &str) {
-        let words: Vec<_> = split_identifier(name).map(Token::word).collect();
+        let words: Vec<_> = split_identifier(name).take(NAME_WORDS).map(Token::word).collect();
         self.words.extend(words.iter().map(|word| word.key.to_string()));
         let terms = meaning::terms(&words, true);
         self.words.extend(terms.iter().map(|term| term.key.to_string()));
