@@ -1,1 +1,25 @@
-//! Limits of the classify area.
+//! Limits on comparing two JSON Schemas. A comparison that reaches one is reported as undecided, and never cleared.
+
+/// The steps that any comparison may take.
+pub const SCHEMA_STEPS: usize = 20_000;
+
+/// The further steps that it may take for each JSON value in the two schemas.
+pub const SCHEMA_STEPS_PER_VALUE: usize = 200;
+
+/// How many subschemas deep a comparison may go, references included.
+pub const SCHEMA_DEPTH: usize = 64;
+
+/// How many alternatives the `anyOf` and `oneOf` lists at one place may multiply out to.
+pub const SCHEMA_ALTERNATIVES: usize = 256;
+
+/// The memory for the automaton of one `pattern`, in bytes.
+pub const PATTERN_BYTES: usize = 256 * 1024;
+
+/// The longest string or array in a witness. A widening that needs more is reported without one.
+pub const WITNESS_LENGTH: usize = 300;
+
+/// How many widenings of one schema are given a witness.
+pub const WITNESSES_PER_SCHEMA: usize = 16;
+
+/// The most references that a schema may hold and still be given witnesses.
+pub const WITNESS_REFERENCES: usize = 64;
