@@ -27,6 +27,8 @@ pub struct Draft {
     pub verdict: Verdict,
     /// The items that keep their approved value, or stay absent.
     pub excepted: BTreeSet<String>,
+    /// It is approved already, but its stored copy is lost or damaged.
+    mends: bool,
 }
 
 /// What signing came to.
@@ -42,10 +44,10 @@ impl Draft {
         if snapshot.kind() == Kind::Launch && except.is_empty() {
             return Self::masking(ledger, subject, snapshot, &[]);
         }
-        let verdict = gate::decide(ledger, subject, snapshot)?;
         if except.is_empty() {
-            return Ok(Self { snapshot: snapshot.clone(), verdict, excepted: BTreeSet::new() });
+            return Self::of(ledger, subject, snapshot.clone(), BTreeSet::new());
         }
+        let verdict = gate::decide(ledger, subject, snapshot)?;
         if snapshot.kind() != Kind::Catalog {
             let cause = format!("only a catalog's items can be excepted, and this is a {}", snapshot.kind());
             return Err(Failure::new(cause));
@@ -58,8 +60,7 @@ impl Draft {
             except.iter().map(|name| item_key(name, &baseline, snapshot)).collect::<Result<_, _>>()?;
         let mut composite = snapshot.to_builder();
         excepted.iter().for_each(|key| composite.restore(key, &baseline));
-        let snapshot = composite.build();
-        Ok(Self { verdict: gate::decide(ledger, subject, &snapshot)?, snapshot, excepted })
+        Self::of(ledger, subject, composite.build(), excepted)
     }
 
     /// A draft for a launch entry, with the values at `places` masked besides those that were masked before.
@@ -75,13 +76,31 @@ impl Draft {
         };
         let snapshot =
             launch::mask_more(snapshot, earlier.as_ref(), places).map_err(|error| Failure::about(subject, error))?;
-        Ok(Self { verdict: gate::decide(ledger, subject, &snapshot)?, snapshot, excepted: BTreeSet::new() })
+        Self::of(ledger, subject, snapshot, BTreeSet::new())
+    }
+
+    fn of(ledger: &Ledger, subject: &str, snapshot: Snapshot, excepted: BTreeSet<String>) -> Result<Self, Failure> {
+        if subject.starts_with('-') {
+            return Err(Failure::about(
+                subject,
+                "a name cannot start with `-`, as commands would take it for an option",
+            ));
+        }
+        let mut state = ledger.subject(subject)?;
+        // Signing stores the snapshot again, which is the way back when git has no sound copy of it.
+        let live = state.lines.values_mut().flat_map(|line| &mut line.live);
+        let mends =
+            live.filter(|live| live.fingerprint == snapshot.fingerprint()).any(|live| live.damaged.take().is_some());
+        let verdict =
+            gate::decide_lazily(ledger, &state, snapshot.kind(), snapshot.fingerprint(), || Ok(snapshot.clone()))?;
+        Ok(Self { snapshot, verdict, excepted, mends })
     }
 
     /// Whether signing on these terms would add nothing.
     pub fn is_already_approved(&self, terms: &Terms) -> bool {
         let same_expiry = |until| self.verdict.baseline.as_ref().is_some_and(|approval| approval.until == Some(until));
         self.verdict.reason == Reason::Approved
+            && !self.mends
             && terms.until.is_none_or(same_expiry)
             && self.verdict.pending().is_none()
             && (terms.keep || !self.verdict.line.rivals)

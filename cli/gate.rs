@@ -7,7 +7,10 @@ use countersign_schemas::{Basis, Change, Class, Digest, Kind, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{compare, error::Failure};
+use crate::{
+    compare,
+    error::{Exit, Failure},
+};
 
 /// Why something passes or is blocked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -56,6 +59,9 @@ pub fn decide_lazily(
     load: impl FnOnce() -> Result<Snapshot, Failure>,
 ) -> Result<Verdict, Failure> {
     let line = state.lines.get(&kind).cloned().unwrap_or_default();
+    if let Some(damage) = line.live.iter().find_map(|approval| approval.damaged.as_ref()) {
+        return Err(Failure::new(damage).with_exit(Exit::Untrusted));
+    }
     let verdict = |reason, fingerprint, baseline: Option<&Approval>, changes| Verdict {
         subject: state.name.clone(),
         kind,

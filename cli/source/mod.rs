@@ -7,15 +7,37 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use countersign_capture::{bundle, input};
+use countersign_capture::{bundle, input, live::Era, secrets};
 use countersign_schemas::{Digest, Kind, Snapshot};
 
-use crate::{context::Context, error::Failure};
+use crate::{
+    commands::live::{self, Listed, LiveOptions},
+    context::Context,
+    error::Failure,
+};
 
 pub const HELP: &str = "A file, a folder, an archive, - for standard input, an http(s) MCP endpoint, npm:PKG@VERSION, \
                         pypi:PKG==VERSION, or the sha256: fingerprint of a snapshot in the ledger";
 
 const STANDARD_INPUT: &str = "-";
+
+/// A source of any sort, a command to start included.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Source {
+    #[arg(help = HELP, conflicts_with = "spawn")]
+    pub source: Option<String>,
+
+    /// Start the command after `--` as a local server, and list it
+    #[arg(long, requires = "command")]
+    pub spawn: bool,
+
+    /// With --spawn: the server's program and its arguments
+    #[arg(last = true, requires = "spawn")]
+    pub command: Vec<String>,
+
+    #[command(flatten)]
+    pub options: SourceOptions,
+}
 
 /// How to read a source.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -27,17 +49,9 @@ pub struct SourceOptions {
     /// The entry to take from a client's config, if it is not the subject's name
     #[arg(long, value_name = "NAME")]
     pub server: Option<String>,
-}
 
-impl SourceOptions {
-    /// The words that give these options again.
-    pub fn words(&self) -> Vec<String> {
-        self.kind
-            .iter()
-            .flat_map(|kind| ["--kind".into(), kind.to_string()])
-            .chain(self.server.iter().map(|name| format!("--server={name}")))
-            .collect()
-    }
+    #[command(flatten)]
+    pub live: LiveOptions,
 }
 
 /// A snapshot and where it came from.
@@ -47,6 +61,63 @@ pub struct Captured {
     pub label: String,
     /// The file or folder that was read, if one was.
     pub path: Option<PathBuf>,
+    /// The era of the protocol, if a running server was listed.
+    pub era: Option<Era>,
+}
+
+impl Captured {
+    pub fn from_path(snapshot: Snapshot, path: &Path) -> Self {
+        Self { snapshot, label: path.display().to_string(), path: Some(path.into()), era: None }
+    }
+
+    pub fn labelled(snapshot: Snapshot, label: impl Into<String>) -> Self {
+        Self { snapshot, label: label.into(), path: None, era: None }
+    }
+}
+
+impl From<Listed> for Captured {
+    fn from(listed: Listed) -> Self {
+        Self { era: Some(listed.capture.era), ..Self::labelled(listed.capture.snapshot, listed.label) }
+    }
+}
+
+impl Source {
+    pub fn is_given(&self) -> bool {
+        self.source.is_some() || self.spawn
+    }
+
+    pub fn capture(&self, context: &Context, subject: Option<&str>) -> Result<Captured, Failure> {
+        match &self.source {
+            Some(source) => capture(context, source, subject, &self.options),
+            None if self.spawn => self.options.confirm_kind(self.options.live.list_command(&self.command)?.into()),
+            None => {
+                Err(Failure::new("no SOURCE was given").hint("name one, or start a server with --spawn -- COMMAND"))
+            }
+        }
+    }
+
+    /// The words that name it again, with any credential in them masked.
+    pub fn words(&self) -> Vec<String> {
+        let SourceOptions { kind, server, .. } = &self.options;
+        let mut words: Vec<_> = self.source.iter().map(|source| without_credentials(source)).collect();
+        words.extend(kind.map(|kind| format!("--kind={kind}")));
+        words.extend(server.iter().map(|name| format!("--server={name}")));
+        if self.spawn {
+            words.extend(["--spawn".into(), "--".into()].into_iter().chain(secrets::mask_arguments(&self.command)));
+        }
+        words
+    }
+}
+
+impl SourceOptions {
+    fn confirm_kind(&self, captured: Captured) -> Result<Captured, Failure> {
+        match (self.kind, captured.snapshot.kind()) {
+            (Some(asked), found) if asked != found => {
+                Err(Failure::about(captured.label, format!("it is a {found}, not a {asked}")))
+            }
+            _ => Ok(captured),
+        }
+    }
 }
 
 /// Reads `source`. A client's configuration holds many servers, and `subject` picks one.
@@ -57,25 +128,23 @@ pub fn capture(
     options: &SourceOptions,
 ) -> Result<Captured, Failure> {
     let subject = options.server.as_deref().or(subject);
-    let captured = if let Ok(fingerprint) = source.parse::<Digest>() {
-        Captured { snapshot: context.ledger()?.snapshot(fingerprint)?, label: "the ledger".into(), path: None }
+    options.confirm_kind(if let Ok(fingerprint) = source.parse::<Digest>() {
+        Captured::labelled(context.ledger()?.snapshot(fingerprint)?, "the ledger")
     } else if source == STANDARD_INPUT {
-        let label = "standard input".to_owned();
-        let bytes = input::read_stream(io::stdin().lock()).map_err(|error| Failure::about(&label, error))?;
-        Captured { snapshot: content::read(bytes, &label, subject, options.kind)?, label, path: None }
+        let label = "standard input";
+        let bytes = input::read_stream(io::stdin().lock()).map_err(|error| Failure::about(label, error))?;
+        Captured::labelled(content::read(bytes, label, subject, options.kind)?, label)
+    } else if live::is_url(source) {
+        options.live.list_url(source)?.into()
+    } else if source.contains("://") {
+        return Err(Failure::about(without_credentials(source), "only http and https addresses can be read"));
     } else {
-        Captured {
-            snapshot: read_path(source, subject, options.kind)?,
-            label: source.into(),
-            path: Some(source.into()),
-        }
-    };
-    match (options.kind, captured.snapshot.kind()) {
-        (Some(asked), found) if asked != found => {
-            Err(Failure::about(captured.label, format!("it is a {found}, not a {asked}")))
-        }
-        _ => Ok(captured),
-    }
+        Captured::from_path(read_path(source, subject, options.kind)?, Path::new(source))
+    })
+}
+
+fn without_credentials(source: &str) -> String {
+    if source.contains("://") { secrets::mask_value("", source) } else { source.to_owned() }
 }
 
 fn read_path(source: &str, subject: Option<&str>, kind: Option<Kind>) -> Result<Snapshot, Failure> {

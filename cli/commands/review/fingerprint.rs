@@ -8,18 +8,15 @@ use crate::{
     context::Context,
     error::{Exit, Outcome},
     output::Line,
-    source::{self, SourceOptions},
+    source::Source,
 };
 
 /// Print the fingerprint of a source
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  countersign fingerprint tools.json")]
 pub struct Args {
-    #[arg(help = source::HELP)]
-    source: String,
-
     #[command(flatten)]
-    options: SourceOptions,
+    source: Source,
 }
 
 /// What `countersign fingerprint` prints.
@@ -34,7 +31,7 @@ pub struct FingerprintReport<'a> {
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
-    let snapshot = source::capture(context, &args.source, None, &args.options)?.snapshot;
+    let snapshot = args.source.capture(context, None)?.snapshot;
     let report = FingerprintReport {
         fingerprint: snapshot.fingerprint(),
         kind: snapshot.kind(),

@@ -1,13 +1,14 @@
 use chrono::Utc;
-use countersign_ledger::{Line as History, Policy, Proposal, State};
+use countersign_ledger::{Line as History, Policy, Proposal, State, Trust};
 use countersign_schemas::{Digest, Kind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
+    commands::team,
     context::Context,
     error::{Exit, Outcome},
-    output::{self, Line, Page, Style, count},
+    output::{self, Line, Page, Style},
     render::{verdict, when},
 };
 
@@ -57,8 +58,9 @@ pub fn run(_: &Args, context: &Context) -> Outcome {
         subjects: subjects(&state),
         proposals: &state.trust.proposals,
     };
-    context.report(&report, || page(&report))?;
-    Ok(Exit::Pass)
+    context.report(&report, || page(&report, &state.trust))?;
+    let is_damaged = report.subjects.iter().flat_map(|status| &status.history.live).any(|live| live.damaged.is_some());
+    Ok(if is_damaged { Exit::Untrusted } else { Exit::Pass })
 }
 
 /// The command with which another person signs a stored snapshot.
@@ -84,7 +86,7 @@ fn standing(history: &History) -> Standing {
     }
 }
 
-fn page(report: &StatusReport) -> Page {
+fn page(report: &StatusReport, trust: &Trust) -> Page {
     let mut page = Page::from(Line::new().dim("ledger ").plain(report.ledger.to_string()).unwrapped());
     page.push(
         Line::new().dim("policy ").plain(format!("quorum {}, passes {}", report.policy.quorum, report.policy.pass)),
@@ -97,10 +99,7 @@ fn page(report: &StatusReport) -> Page {
     for status in &report.subjects {
         push_subject(&mut page, status);
     }
-    if !report.proposals.is_empty() {
-        let waiting = count(report.proposals.len(), "change");
-        page.push(Line::new().styled(Style::Warn, format!("Waiting for a quorum: {waiting} of signers or policy")));
-    }
+    page.lines.extend(team::proposal_lines(trust));
     page
 }
 
@@ -112,6 +111,7 @@ fn push_subject(page: &mut Page, status: &SubjectStatus) {
         let label =
             if approval.is_expired(Utc::now()) { row(Style::Bad, "expired") } else { row(Style::Good, "approved") };
         page.push(label.plain(verdict::approval(approval)));
+        page.lines.extend(approval.damaged.as_ref().map(|damage| row(Style::Bad, "damaged").plain(damage)));
     }
     if let Some(revocation) = history.revoked().filter(|_| status.state == Standing::Revoked) {
         let (person, time) = (&revocation.signed.person, when(revocation.signed.time));

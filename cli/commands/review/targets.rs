@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{
     context::Context,
     error::Failure,
-    source::{self, Captured, SourceOptions},
+    source::{Captured, Source},
 };
 
 #[derive(Debug, clap::Args)]
@@ -13,11 +13,8 @@ pub struct TargetArgs {
     /// The subject: the name under which the ledger knows it
     pub name: Option<String>,
 
-    #[arg(help = source::HELP, requires = "name")]
-    pub source: Option<String>,
-
     #[command(flatten)]
-    pub options: SourceOptions,
+    pub source: Source,
 }
 
 pub struct Target {
@@ -35,11 +32,11 @@ pub struct Targets {
 
 impl TargetArgs {
     pub fn resolve(&self, context: &Context) -> Result<Targets, Failure> {
-        let (Some(name), Some(source)) = (&self.name, &self.source) else {
+        let Some(name) = &self.name else {
             return Err(Failure::new("give a NAME and a SOURCE"));
         };
-        let captured = source::capture(context, source, Some(name), &self.options);
-        let words = [name.clone(), source.clone()].into_iter().chain(self.options.words()).collect();
+        let captured = self.source.capture(context, Some(name));
+        let words = [name.clone()].into_iter().chain(self.source.words()).collect();
         Ok(Targets { all: vec![Target { subject: name.clone(), captured, words }], files_read: Vec::new() })
     }
 }

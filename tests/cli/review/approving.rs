@@ -94,3 +94,14 @@ fn until_takes_a_day_in_the_future() {
     approve(&world, &first(), &["--yes", "--until", "2999-01-02"]).expect(0);
     world.run(["status"]).says("until 2999-01-02 23:59 UTC");
 }
+
+#[test]
+fn approving_again_mends_a_lost_snapshot() {
+    let world = World::with_ledger();
+    world.approve("files", &first());
+    fs::remove_dir_all(world.project().join(".countersign/snapshots")).unwrap();
+    world.check("files", &first(), &[]).expect(3);
+    world.run(["status"]).expect(3).says("damaged");
+    world.approve("files", &first());
+    world.check("files", &first(), &[]).expect(0);
+}
