@@ -1,14 +1,15 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, NaiveDate, Utc};
-use countersign_ledger::{Ledger, Outcome as Tally};
-use countersign_schemas::{Change, Class, Digest, Kind};
+use countersign_ledger::{Ledger, Outcome as Tally, Statement};
+use countersign_schemas::{Change, Class, Digest, Kind, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::targets::TargetArgs;
+use super::targets::{Target, TargetArgs};
 use crate::{
     approval::{Draft, Signature, Terms},
+    commands::triage::{self, Detected},
     context::Context,
     error::{Exit, Failure, Outcome},
     output::{self, Format, Line, Page, Style},
@@ -23,6 +24,10 @@ use crate::{
 pub struct Args {
     #[command(flatten)]
     targets: TargetArgs,
+
+    /// Approve the snapshot that this detection recorded, and resolve it
+    #[arg(long, value_name = "ID", conflicts_with = "name")]
+    detection: Option<String>,
 
     /// Sign without asking
     #[arg(long, short)]
@@ -71,6 +76,8 @@ struct ApproveResult {
     class: Class,
     changes: Vec<Change>,
     excepted: BTreeSet<String>,
+    /// The detections that the entry resolved.
+    resolved: Vec<Digest>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -87,14 +94,20 @@ struct Sitting<'a> {
     args: &'a Args,
     context: &'a Context,
     ledger: &'a Ledger,
+    detected: Option<&'a Detected>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
     context.allow_formats(&[])?;
     let ledger = context.ledger()?;
-    let sitting = Sitting { args, context, ledger: &ledger };
+    let detected = args.detection.as_ref().map(|id| Detected::find(&ledger, id)).transpose()?;
+    let sitting = Sitting { args, context, ledger: &ledger, detected: detected.as_ref() };
+    let targets = match &detected {
+        Some(detected) => vec![target_of(detected)],
+        None => args.targets.resolve(context)?.all,
+    };
     let (mut results, mut exit) = (Vec::new(), Exit::Pass);
-    for target in args.targets.resolve(context)?.all {
+    for target in targets {
         match target.captured {
             Ok(captured) => results.push(sitting.review(&target.subject, &captured)?),
             Err(failure) => {
@@ -110,6 +123,11 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         output::print_json(&ApproveReport { results })?;
     }
     Ok(exit)
+}
+
+fn target_of(Detected { id, subject, snapshot, label, .. }: &Detected) -> Target {
+    let captured = Captured { snapshot: snapshot.clone(), label: label.clone(), path: None };
+    Target { subject: subject.clone(), captured: Ok(captured), words: vec!["--detection".into(), id.short()] }
 }
 
 impl Sitting<'_> {
@@ -130,15 +148,24 @@ impl Sitting<'_> {
                 .with_exit(Exit::Blocked));
         }
         let terms = Terms { note: args.note.clone(), until: args.until, keep: args.keep };
-        let signature = if draft.is_already_approved(&terms) {
+        let mut resolved = Vec::new();
+        let signature = if draft.is_already_approved(&terms) && self.detected.is_none_or(|one| one.is_resolved) {
             Some(Signature { outcome: Tally::Unchanged, entry: None })
         } else {
             let detail = if args.yes { Detail::Changes } else { Detail::Everything };
             self.context.show(&render::verdict::review(&draft, &captured.label, detail))?;
-            if self.is_confirmed(&draft)? { Some(self.sign(&draft, &terms)?) } else { None }
+            if self.is_confirmed(&draft)? {
+                Some(self.sign(&draft, &terms, &captured.snapshot, &mut resolved)?)
+            } else {
+                None
+            }
         };
         self.context.show(&outcome_page(&draft, signature.as_ref(), terms.keep))?;
+        for id in &resolved {
+            self.context.show(&Line::indented(2).plain(format!("resolves detection {}", id.short())).into())?;
+        }
         Ok(ApproveResult {
+            resolved,
             outcome: match signature.as_ref().map(|signature| signature.outcome) {
                 None => ApproveOutcome::Declined,
                 Some(Tally::Unchanged) => ApproveOutcome::AlreadyApproved,
@@ -167,8 +194,18 @@ impl Sitting<'_> {
         }
     }
 
-    fn sign(&self, draft: &Draft, terms: &Terms) -> Result<Signature, Failure> {
-        draft.sign(self.ledger, terms, Vec::new(), &signing::decider(self.ledger)?)
+    /// Adds to `resolved` the detections that the same entry resolves.
+    fn sign(
+        &self,
+        draft: &Draft,
+        terms: &Terms,
+        seen: &Snapshot,
+        resolved: &mut Vec<Digest>,
+    ) -> Result<Signature, Failure> {
+        let key = signing::decider(self.ledger)?;
+        let resolutions = triage::resolutions(self.ledger, draft, seen, self.detected.map(|one| one.id), &key)?;
+        resolved.extend(resolutions.iter().map(|dispose| dispose.detection));
+        draft.sign(self.ledger, terms, resolutions.into_iter().map(Statement::Dispose).collect(), &key)
     }
 }
 

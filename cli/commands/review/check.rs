@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::targets::{Target, TargetArgs};
 use crate::{
+    commands::triage::{Recorded, Recorder},
     context::Context,
     error::{Exit, Failure, Outcome},
     gate::{self, Reason, Verdict},
@@ -29,6 +30,14 @@ pub struct Args {
     /// Show every change in full, in place of a one-screen summary
     #[arg(long)]
     full: bool,
+
+    /// Open a detection for whatever is blocked, signed by the sensor key
+    #[arg(long)]
+    record: bool,
+
+    /// Tie those detections to a job, a session or a ticket
+    #[arg(long, value_name = "ID", requires = "record")]
+    correlation_id: Option<String>,
 }
 
 /// What `countersign check` prints.
@@ -65,6 +74,8 @@ struct CheckResult<'a> {
     rollback: Option<&'a Superseded>,
     /// The command that reviews and approves it, if it is blocked.
     next: Option<String>,
+    /// With `--record`, the detection that stands for the block.
+    detection: Option<&'a Recorded>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -78,19 +89,34 @@ struct Checked {
     captured: Captured,
     verdict: Verdict,
     words: Vec<String>,
+    detection: Option<Recorded>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
     context.allow_formats(review::FORMATS)?;
     let ledger = context.ledger()?;
     let targets = args.targets.resolve(context)?;
-    let (mut checked, mut failures) = (Vec::new(), Vec::new());
+    let (mut checked, mut failures, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
     for Target { subject, captured, words } in targets.all {
         match captured {
             Ok(captured) => {
-                checked.push(Checked { verdict: gate::decide(&ledger, &subject, &captured.snapshot)?, captured, words })
+                let verdict = gate::decide(&ledger, &subject, &captured.snapshot)?;
+                checked.push(Checked { verdict, captured, words, detection: None });
             }
             Err(failure) => failures.push(failure),
+        }
+    }
+    if args.record {
+        let recorder = Recorder { ledger: &ledger, correlation_id: args.correlation_id.as_deref() };
+        for one in &mut checked {
+            // The block stands whether or not it could be recorded.
+            match recorder.drift(&one.verdict, &one.captured.snapshot) {
+                Ok(detection) => one.detection = detection,
+                Err(failure) => unrecorded.push(Failure {
+                    message: format!("{} was not recorded: {failure}", one.verdict.subject),
+                    ..failure
+                }),
+            }
         }
     }
     checked.sort_by_key(|one| (one.verdict.passes(), std::cmp::Reverse(one.verdict.class())));
@@ -106,7 +132,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         }
         _ => output::print(&page(&checked, &files_read, if args.full { Detail::Everything } else { Detail::Summary }))?,
     }
-    failures.iter().for_each(|failure| output::notify(&failure.page()));
+    failures.iter().chain(&unrecorded).for_each(|failure| output::notify(&failure.page()));
     let blocked = checked.iter().any(|one| !one.verdict.passes()).then_some(Exit::Blocked);
     Ok(failures.iter().map(|failure| failure.exit).chain(blocked).max().unwrap_or(Exit::Pass))
 }
@@ -152,6 +178,7 @@ impl Checked {
             revocation: verdict.revocation(),
             rollback: verdict.rollback(),
             next: self.next(),
+            detection: self.detection.as_ref(),
         }
     }
 }
@@ -171,6 +198,9 @@ fn page(checked: &[Checked], files_read: &[String], detail: Detail) -> Page {
         }
         if abridged {
             page.next("Every change:", &one.command(&["check", "--full"]));
+        }
+        if let Some(detection) = &one.detection {
+            page.append(detection.page());
         }
         if let Some(next) = one.next() {
             page.next("Next:", &next);

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::describe;
 use crate::{
+    commands::triage,
     context::Context,
     error::{Exit, Failure, Outcome},
     output::{self, Line, Page, Style},
@@ -39,11 +40,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
             let report = ShowReport::Snapshot { fingerprint, kind, profile, items: snapshot.items().collect() };
             context.report(&report, || snapshot_page(&snapshot))?;
         }
-        Found::Detection(detection) => {
-            context.report(&detection, || {
-                Line::new().plain(describe::statement(&Statement::Detect(detection.detect.clone()))).into()
-            })?;
-        }
+        Found::Detection(detection) => return triage::show(context, &ledger, detection),
         _ => return Err(Failure::about(&args.id, "this command cannot show it")),
     }
     Ok(Exit::Pass)

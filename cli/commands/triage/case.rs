@@ -1,0 +1,192 @@
+//! A detection as it is shown. A sensor's key works unattended, so its grade is ignored and worked out afresh.
+
+use std::cmp::Reverse;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use countersign_capture::launch;
+use countersign_classify::Rule;
+use countersign_ledger::{Detect, Detection, Dispose, Ledger, Line, Severity, Status};
+use countersign_schemas::{Change, Class, Digest, Snapshot, Surface};
+use rayon::prelude::*;
+
+use super::names;
+use crate::{compare, error::Failure};
+
+/// The rule of a detection whose two vantages were shown different things.
+pub const DIVERGENCE_RULE: &str = "vantage-divergence";
+/// The rule of a block that no change explains, as when an approval expired.
+const NOT_APPROVED_RULE: &str = "not_approved";
+/// The rule of a detection whose snapshots cannot be read.
+const UNREADABLE_RULE: &str = "unreadable";
+
+pub struct Case {
+    pub detection: Detection,
+    pub grade: Grade,
+    /// What the changes are measured from: an approved snapshot, or in a divergence the reference's.
+    pub baseline: Option<Digest>,
+    /// Whether exactly the observed snapshot is approved now.
+    pub is_approved: bool,
+    /// Whether the observed snapshot is whole, so that it could be approved.
+    pub is_approvable: bool,
+    /// Worst first.
+    pub changes: Vec<Change>,
+    /// Why the snapshots could not be compared.
+    pub problem: Option<Failure>,
+}
+
+pub struct Grade {
+    pub rule: String,
+    pub class: Class,
+    pub severity: Severity,
+    pub summary: String,
+}
+
+impl Grade {
+    pub fn of(changes: &[Change], has_baseline: bool, is_divergence: bool) -> Self {
+        let class = Class::of(changes);
+        let worst = changes.iter().find(|change| change.class == class);
+        let sentence = worst.map(|change| match change.item.as_str() {
+            "" => change.message.clone(),
+            item => format!("{item}: {}", change.message),
+        });
+        let rule = worst.map_or(NOT_APPROVED_RULE, |change| &change.rule);
+        let (rule, summary) = match sentence {
+            _ if is_divergence => {
+                (DIVERGENCE_RULE, "The agent was shown something other than the reference was.".into())
+            }
+            Some(sentence) if has_baseline => (rule, sentence),
+            _ => (rule, "No approval covered it.".into()),
+        };
+        let severity = match (class, is_divergence) {
+            (Class::SemanticsInverting, true) => Severity::Critical,
+            (Class::SemanticsInverting, false) | (Class::CapabilityExpanding, true) => Severity::High,
+            (Class::Cosmetic, false) if has_baseline => Severity::Low,
+            _ => Severity::Medium,
+        };
+        Self { rule: rule.to_owned(), class, severity, summary }
+    }
+
+    fn unreadable() -> Self {
+        let summary = "Its snapshots cannot be read, so it is graded as the worst.".to_owned();
+        Self { rule: UNREADABLE_RULE.to_owned(), class: Class::SemanticsInverting, severity: Severity::High, summary }
+    }
+}
+
+impl Case {
+    pub fn open(ledger: &Ledger, detection: Detection) -> Result<Self, Failure> {
+        let detect = &detection.detect;
+        let line = ledger.subject(&detect.subject)?.lines.remove(&detect.kind).unwrap_or_default();
+        let is_divergence = detect.divergence.is_some();
+        // Against a baseline of its own choosing, a sensor could make anything look small.
+        let baseline = match detect.baseline {
+            Some(claimed) if !is_divergence && !was_ever_approved(&line, claimed) => {
+                line.live.last().map(|approval| approval.fingerprint)
+            }
+            claimed => claimed,
+        };
+        let compared = || -> Result<_, Failure> {
+            let old = baseline.map_or(Ok(Snapshot::empty(detect.kind)), |baseline| ledger.snapshot(baseline))?;
+            let new = observed(ledger, detect)?;
+            Ok((compare::changes_among_subjects(ledger, &detect.subject, &old, &new)?, !launch::has_withheld(&new)))
+        };
+        let (grade, changes, is_approvable, problem) = match compared() {
+            Ok((changes, is_whole)) => {
+                (Grade::of(&changes, baseline.is_some(), is_divergence), changes, is_whole, None)
+            }
+            Err(failure) => (Grade::unreadable(), Vec::new(), false, Some(failure)),
+        };
+        let is_approved = line.approval_of(detect.observed).is_some_and(|approval| !approval.is_expired(Utc::now()));
+        Ok(Self { detection, grade, baseline, is_approved, is_approvable, changes, problem })
+    }
+
+    pub fn id(&self) -> Digest {
+        self.detection.id
+    }
+
+    pub fn detect(&self) -> &Detect {
+        &self.detection.detect
+    }
+
+    pub fn status(&self) -> Status {
+        self.detection.status()
+    }
+
+    pub fn age(&self, now: DateTime<Utc>) -> TimeDelta {
+        now - self.detection.signed.time
+    }
+}
+
+/// The detections that `is_wanted` picks, graded, with the worst first and the oldest first among equals.
+pub fn queue(ledger: &Ledger, is_wanted: impl Fn(&Detection) -> bool) -> Result<Vec<Case>, Failure> {
+    let wanted: Vec<_> = ledger.detections(None)?.into_iter().filter(is_wanted).collect();
+    let mut cases: Vec<_> = wanted.into_par_iter().map(|one| Case::open(ledger, one)).collect::<Result<_, _>>()?;
+    cases.sort_by_key(|case| {
+        (
+            !case.status().is_open(),
+            Reverse((case.grade.severity, case.grade.class)),
+            case.detection.signed.time,
+            case.id(),
+        )
+    });
+    Ok(cases)
+}
+
+/// The detections that these ids or prefixes name, once each.
+pub fn find(ledger: &Ledger, typed: &[impl AsRef<str>]) -> Result<Vec<Detection>, Failure> {
+    let all = ledger.detections(None)?;
+    let ids: Vec<_> = all.iter().map(|detection| (detection.id, detection.detect.subject.as_str())).collect();
+    let positions: Vec<_> = typed.iter().map(|one| names::position(one.as_ref(), &ids)).collect::<Result<_, _>>()?;
+    let mut slots: Vec<_> = all.into_iter().map(Some).collect();
+    Ok(positions.into_iter().filter_map(|position| slots[position].take()).collect())
+}
+
+pub fn find_one(ledger: &Ledger, typed: &str) -> Result<Detection, Failure> {
+    Ok(find(ledger, &[typed])?.swap_remove(0))
+}
+
+/// The snapshot that was seen, knowing again which surfaces its source left out.
+pub fn observed(ledger: &Ledger, detect: &Detect) -> Result<Snapshot, Failure> {
+    let stored = ledger.snapshot(detect.observed)?;
+    if stored.kind() != detect.kind {
+        return Err(Failure::new(format!("the detection is of a {}, but names a {}", detect.kind, stored.kind())));
+    }
+    let mut builder = stored.to_builder();
+    let is_absent = |surface| stored.keys().all(|key| Surface::of_item(key) != Some(surface));
+    detect
+        .not_included
+        .iter()
+        .copied()
+        .filter(|&surface| is_absent(surface))
+        .for_each(|surface| builder.not_included(surface));
+    Ok(builder.build())
+}
+
+/// Who has it, by the judgement whose status stands.
+pub fn assignee(detection: &Detection) -> Option<&str> {
+    detection.current().min_by_key(|disposition| disposition.dispose.status)?.dispose.assignee.as_deref()
+}
+
+/// A judgement that changes the status and keeps the assignee.
+pub fn judgement(detection: &Detection, status: Status, note: Option<String>) -> Dispose {
+    let mut dispose = Dispose::new(&detection.detect, status);
+    (dispose.note, dispose.assignee) = (note, assignee(detection).map(str::to_owned));
+    dispose
+}
+
+fn was_ever_approved(line: &Line, fingerprint: Digest) -> bool {
+    line.approval_of(fingerprint).is_some()
+        || line.rollback_to(fingerprint).is_some()
+        || line.revocation_of(fingerprint).is_some()
+}
+
+/// A misspelt rule would match nothing, and look like an empty queue.
+pub fn check_rule(id: &str) -> Result<(), Failure> {
+    let known = || Rule::all().iter().map(|rule| rule.id).chain([DIVERGENCE_RULE, NOT_APPROVED_RULE, UNREADABLE_RULE]);
+    if known().any(|known| known == id) {
+        return Ok(());
+    }
+    let failure = Failure::new(format!("there is no rule \"{id}\""));
+    Err(names::nearest(id, known())
+        .into_iter()
+        .fold(failure, |failure, near| failure.hint(format!("did you mean {near}?"))))
+}

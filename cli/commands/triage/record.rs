@@ -1,0 +1,113 @@
+//! Opens detections, unattended, under the sensor key. Nothing here prints or prompts.
+
+use chrono::Utc;
+use countersign_capture::launch;
+use countersign_ledger::{Detect, Divergence, Ledger, Outcome, Statement, Status};
+use countersign_schemas::{Digest, Snapshot};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::case::Grade;
+use crate::{
+    compare,
+    error::Failure,
+    gate::Verdict,
+    output::{self, Line, Page, Style},
+    signing,
+};
+
+/// The detection that stands for a block.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Recorded {
+    pub id: Digest,
+    /// False if it had been recorded before, here or on another machine.
+    pub opened: bool,
+    pub status: Status,
+    /// Whether new values of a launch entry were left out, in case one is a secret.
+    pub withheld: bool,
+}
+
+/// Where to record, and what ties the detections to a job or a session elsewhere.
+#[derive(Clone, Copy)]
+pub struct Recorder<'a> {
+    pub ledger: &'a Ledger,
+    pub correlation_id: Option<&'a str>,
+}
+
+impl Recorder<'_> {
+    /// Records the gate's verdict on `snapshot`, unless it passes.
+    pub fn drift(self, verdict: &Verdict, snapshot: &Snapshot) -> Result<Option<Recorded>, Failure> {
+        if verdict.passes() {
+            return Ok(None);
+        }
+        let baseline = verdict.baseline.as_ref().map(|approval| approval.fingerprint);
+        let approved = baseline.map(|fingerprint| self.ledger.snapshot(fingerprint)).transpose()?;
+        let stored = launch::withhold_new_values(snapshot, approved.as_ref());
+        // A message about the real entry could quote a value that was withheld.
+        let regraded = (stored != *snapshot)
+            .then(|| compare::changes(&approved.unwrap_or_else(|| Snapshot::empty(stored.kind())), &stored));
+        let grade = Grade::of(regraded.as_ref().unwrap_or(&verdict.changes), baseline.is_some(), false);
+        self.append(detect(&verdict.subject, baseline, &stored, grade), &[&stored]).map(Some)
+    }
+
+    /// Records that a server showed the `agent` one catalog and the `reference` another.
+    pub fn divergence(
+        self,
+        subject: &str,
+        reference: &Snapshot,
+        agent: &Snapshot,
+        sights: Divergence,
+    ) -> Result<Recorded, Failure> {
+        let grade = Grade::of(&compare::changes(reference, agent), true, true);
+        let mut detect = detect(subject, Some(reference.fingerprint()), agent, grade);
+        detect.divergence = Some(Box::new(sights));
+        self.append(detect, &[reference, agent])
+    }
+
+    fn append(self, mut detect: Detect, snapshots: &[&Snapshot]) -> Result<Recorded, Failure> {
+        detect.correlation_id = self.correlation_id.map(str::to_owned);
+        let (id, withheld) = (detect.id(), snapshots.iter().any(|snapshot| launch::has_withheld(snapshot)));
+        let known = self.ledger.detections(Some(&detect.subject))?.into_iter().find(|detection| detection.id == id);
+        let is_whole = || snapshots.iter().all(|snapshot| self.ledger.snapshot(snapshot.fingerprint()).is_ok());
+        let status = known.as_ref().map_or(Status::New, |detection| detection.status());
+        // A repeat needs no key, unless it can mend a lost snapshot.
+        let opened = if known.is_some() && is_whole() {
+            false
+        } else {
+            let sensor = signing::sensor(self.ledger)?.ok_or_else(|| {
+                Failure::new("this machine has no sensor key in the ledger")
+                    .hint(format!("enrol one: {}", output::command(["signer", "sensor"])))
+            })?;
+            let receipt = self.ledger.append(vec![Statement::Detect(detect)], snapshots, &sensor, Utc::now())?;
+            receipt.outcomes == [Outcome::Applied]
+        };
+        Ok(Recorded { id, opened, status, withheld })
+    }
+}
+
+fn detect(subject: &str, baseline: Option<Digest>, observed: &Snapshot, grade: Grade) -> Detect {
+    let mut detect = Detect::new(subject, baseline, observed, grade.rule, grade.class, grade.severity);
+    detect.summary = Some(grade.summary);
+    detect
+}
+
+impl Recorded {
+    pub fn page(&self) -> Page {
+        let id = self.id.short();
+        let mut page = Page::from(Line::new().plain(match self.opened {
+            true => format!("Recorded as detection {id}."),
+            false => format!("Already recorded as detection {id}, whose status is {}.", self.status),
+        }));
+        if self.withheld && !self.status.is_open() {
+            page.push(
+                Line::new().styled(Style::Warn, "Its new values were withheld, so that may have been about others."),
+            );
+        }
+        if self.status.is_open() {
+            page.next("Read it:", &output::command(["show", &id]));
+        } else {
+            page.next("Reopen it:", &output::command(["disposition", &id, "--status", "new"]));
+        }
+        page
+    }
+}

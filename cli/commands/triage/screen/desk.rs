@@ -1,0 +1,100 @@
+//! Carries out on the ledger what the screen asks for.
+
+use std::collections::BTreeSet;
+
+use chrono::Utc;
+use countersign_ledger::{Dispose, Ledger, Outcome, Revoke, Signer, Statement};
+use countersign_schemas::Kind;
+
+use super::app::{App, Decision, Mode, Proposal};
+use crate::{
+    approval::{Draft, Terms},
+    commands::triage::{
+        case::{self, Case},
+        disposition::NEVER_OPENS,
+        resolve::{self, Detected},
+    },
+    error::Failure,
+    output::{Line, Style},
+    render::{self, changes::Detail, fold::Fold},
+};
+
+pub struct Desk<'a> {
+    pub ledger: &'a Ledger,
+    /// What was signed in this sitting, to print once the screen is gone.
+    pub minutes: Vec<Line>,
+}
+
+impl Desk<'_> {
+    pub fn reload(&self, app: &mut App) -> Result<(), Failure> {
+        let shows_closed = app.shows_closed;
+        app.load(case::queue(self.ledger, |detection| shows_closed || detection.status().is_open())?);
+        Ok(())
+    }
+
+    /// The approval is drawn up against what is approved now, which may not be what the detection drifted from.
+    pub fn propose(&self, app: &mut App, except: BTreeSet<String>) -> Result<(), Failure> {
+        let (&Mode::Approve { cursor, .. }, Some(case)) = (&app.mode, app.selected()) else { return Ok(()) };
+        let detected = Detected::of(self.ledger, &case.detection)?;
+        let draft_less = |except: &[String]| Draft::new(self.ledger, &detected.subject, &detected.snapshot, except);
+        let whole = draft_less(&[])?;
+        if cursor.is_some() && whole.verdict.kind != Kind::Catalog {
+            return Err(Failure::new(format!("a {} is approved whole, with a", whole.verdict.kind)));
+        }
+        let items = Fold { changes: whole.verdict.changes.iter().collect() }.items();
+        let changed_items = items.into_iter().filter(|item| !item.is_empty()).map(str::to_owned).collect();
+        let draft = if except.is_empty() { whole } else { draft_less(&Vec::from_iter(except))? };
+        let page = render::verdict::review(&draft, &detected.label, Detail::Everything);
+        app.enter(Mode::Approve {
+            proposal: Some(Box::new(Proposal { detected, draft, changed_items, page })),
+            cursor,
+        });
+        Ok(())
+    }
+
+    pub fn sign(&mut self, app: &mut App, decision: Decision, signer: &dyn Signer) -> Result<(), Failure> {
+        let Some(case) = app.selected() else { return Ok(()) };
+        let subject = &case.detect().subject;
+        let (done, remark) = match decision {
+            Decision::Approve(proposal) => (self.approve(&proposal, signer)?, ""),
+            Decision::Revoke { note } => {
+                let revoke = Statement::Revoke(Revoke::new(subject, note));
+                let receipt = self.ledger.append(vec![revoke], &[], signer, Utc::now())?;
+                let done = if receipt.entry.is_some() { "Revoked" } else { "Already revoked:" };
+                (format!("{done} {subject}."), "The detection keeps its status.")
+            }
+            Decision::Amend(amendment) => {
+                // Someone may have judged it since the queue was read.
+                let dispose = amendment.applied_to(&case::find_one(self.ledger, &case.id().hex())?)?;
+                let done = describe_judgement(case, &dispose);
+                let remark = if dispose.status.is_open() { "" } else { NEVER_OPENS };
+                self.ledger.append(vec![Statement::Dispose(dispose)], &[], signer, Utc::now())?;
+                (done, remark)
+            }
+        };
+        self.minutes.push(Line::new().plain(&done));
+        app.notice = Some(Line::new().styled(Style::Good, done).plain(" ").plain(remark));
+        self.reload(app)
+    }
+
+    fn approve(&self, proposal: &Proposal, signer: &dyn Signer) -> Result<String, Failure> {
+        let Proposal { detected, draft, .. } = proposal;
+        let resolutions = resolve::resolutions(self.ledger, draft, &detected.snapshot, Some(detected.id), signer)?;
+        let further = resolutions.into_iter().map(Statement::Dispose).collect();
+        let what = format!("{} {}", detected.subject, draft.verdict.fingerprint.short());
+        let excepted = Vec::from_iter(draft.excepted.iter().map(String::as_str)).join(", ");
+        Ok(match draft.sign(self.ledger, &Terms::default(), further, signer)?.outcome {
+            Outcome::Pending { votes, quorum } => {
+                format!("Signed {what}: {votes} of {quorum} signatures, so it stays open.")
+            }
+            _ if excepted.is_empty() => format!("Approved {what}."),
+            _ => format!("Approved {what}, but for {excepted}."),
+        })
+    }
+}
+
+fn describe_judgement(case: &Case, dispose: &Dispose) -> String {
+    let assignee = dispose.assignee.as_ref().map(|person| format!(", assigned to {person}")).unwrap_or_default();
+    let note = if dispose.note.is_some() { ", with a note" } else { "" };
+    format!("{} {}: {}{assignee}{note}.", case.id().short(), dispose.subject, dispose.status)
+}

@@ -1,0 +1,102 @@
+//! The full-screen review.
+
+mod app;
+mod desk;
+mod keys;
+#[cfg(test)]
+mod picture;
+mod signals;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod view;
+mod words;
+
+use std::{
+    env,
+    io::{self, IsTerminal},
+};
+
+use chrono::Utc;
+use ratatui::crossterm::event::{self, Event, KeyCode};
+
+use crate::{
+    context::Context,
+    error::{Exit, Failure, Outcome},
+    output::{self, Format, Line, Page, Style},
+    signing,
+};
+use app::{App, Mode, Request};
+use desk::Desk;
+use terminal::FullScreen;
+use view::View;
+
+/// Review detections in a full screen: approve, revoke, set a status, assign. Press ? there for the keys
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign triage")]
+pub struct Args {}
+
+pub fn run(context: &Context) -> Outcome {
+    let is_dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
+    if context.format != Format::Text || is_dumb || !output::can_prompt() || !io::stdout().is_terminal() {
+        return Err(Failure::new("triage needs a terminal; these commands do the same without one")
+            .hint("list the queue: countersign detections")
+            .hint("read one: countersign show ID")
+            .hint("judge it: countersign disposition ID --status STATUS")
+            .hint("approve it: countersign approve --detection ID"));
+    }
+    let ledger = context.ledger()?;
+    let (mut app, mut desk) = (App::new(), Desk { ledger: &ledger, minutes: Vec::new() });
+    desk.reload(&mut app)?;
+    let ended = sit(&mut app, &mut desk);
+    if !desk.minutes.is_empty() {
+        desk.minutes.push(Line::new().dim("Commit the ledger's folder to share these decisions."));
+    }
+    output::print(&Page { lines: desk.minutes })?;
+    ended.map(|()| Exit::Pass).map_err(|error| Failure::about("cannot use the terminal", error))
+}
+
+fn sit(app: &mut App, desk: &mut Desk) -> io::Result<()> {
+    let mut screen = FullScreen::enter()?;
+    let mut signer = None;
+    loop {
+        let view = View { has_colour: output::wants_colour(true), now: Utc::now() };
+        let has_room = view::has_room(screen.terminal.draw(|frame| view.draw(frame, app))?.area);
+        let event = event::read()?;
+        // Nobody signs what they cannot see.
+        if !has_room
+            && !matches!(&event, Event::Key(key) if matches!(key.code, KeyCode::Char('q' | 'c') | KeyCode::Esc))
+        {
+            continue;
+        }
+        let done = match app.handle(&event) {
+            None => Ok(()),
+            Some(Request::Quit) => return Ok(()),
+            Some(Request::Redraw) => screen.redraw_all().map(Ok)?,
+            Some(Request::Suspend) => screen.aside(signals::suspend).map(Ok)?,
+            Some(Request::Reload) => desk.reload(app),
+            Some(Request::Propose(except)) => desk.propose(app, except),
+            Some(Request::Sign(decision)) => {
+                let unlocked = match signer.take() {
+                    Some(signer) => Ok(signer),
+                    None => {
+                        screen.aside(|| signing::decider(desk.ledger).and_then(|key| key.unlock().map(|()| key)))?
+                    }
+                };
+                let signed = unlocked.and_then(|key| desk.sign(app, decision, signer.insert(key)));
+                // An agent that holds the key may have written to the terminal.
+                screen.redraw_all()?;
+                signed
+            }
+        };
+        if let Err(failure) = done {
+            complain(app, &failure);
+        }
+    }
+}
+
+fn complain(app: &mut App, failure: &Failure) {
+    let hints: String = failure.hints.iter().map(|hint| format!("; {hint}")).collect();
+    app.enter(Mode::Browse);
+    app.notice = Some(Line::new().styled(Style::Bad, "error: ").plain(&failure.message).plain(hints));
+}

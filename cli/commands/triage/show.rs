@@ -1,0 +1,75 @@
+//! `show`, for a detection.
+
+use countersign_ledger::{Detection, Ledger, Signed, Status};
+use countersign_schemas::{Change, Digest};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{case::Case, describe, report::DetectionRow};
+use crate::{
+    context::Context,
+    error::{Exit, Outcome},
+    output::{self, Line, Page},
+    render::changes::Detail,
+};
+
+/// What `countersign show` prints for a detection.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename = "detection")]
+pub struct DetectionReport<'a> {
+    #[serde(flatten)]
+    detection: DetectionRow<'a>,
+    /// The entry that recorded it.
+    entry: Digest,
+    /// Worst first. In a divergence, `before` is the reference's and `after` the agent's.
+    changes: &'a [Change],
+    /// Every judgement on it, oldest first.
+    history: Vec<Judgement<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Judgement<'a> {
+    #[serde(flatten)]
+    signed: &'a Signed,
+    status: Status,
+    note: Option<&'a str>,
+    assignee: Option<&'a str>,
+    /// False once a later one has superseded it. Two branches can each leave a current one.
+    current: bool,
+}
+
+pub fn show(context: &Context, ledger: &Ledger, detection: Detection) -> Outcome {
+    let case = Case::open(ledger, detection)?;
+    let history = case.detection.history.iter().map(|disposition| Judgement {
+        signed: &disposition.signed,
+        status: disposition.dispose.status,
+        note: disposition.dispose.note.as_deref(),
+        assignee: disposition.dispose.assignee.as_deref(),
+        current: disposition.current,
+    });
+    let (entry, changes) = (case.detection.signed.entry, &case.changes);
+    let report = DetectionReport { detection: DetectionRow::of(&case), entry, changes, history: history.collect() };
+    context.report(&report, || page(&case))?;
+    case.problem.map_or(Ok(Exit::Pass), Err)
+}
+
+fn page(case: &Case) -> Page {
+    let (detect, grade, id) = (case.detect(), &case.grade, case.id().short());
+    let mut page = Page::from(Line::new().strong("detection ").plain(case.id().to_string()).unwrapped());
+    page.push(
+        Line::new()
+            .styled(describe::severity_style(grade.severity), grade.severity.as_str())
+            .strong(format!(" {}", detect.subject))
+            .plain(format!(" ({}): {}", detect.kind, describe::standing(&case.detection)))
+            .dim(format!(" [{}]", grade.rule)),
+    );
+    page.append(describe::whole(case, Detail::Changes));
+    page.blank();
+    if !case.is_approved && case.is_approvable {
+        page.next("Approve it:", &output::command(["approve", "--detection", &id]));
+    }
+    if case.status() == Status::New {
+        page.next("Acknowledge it:", &output::command(["disposition", &id, "--status", "acknowledged"]));
+    }
+    page
+}
