@@ -18,6 +18,7 @@ pub(super) const CANCELLED: &str = "notifications/cancelled";
 
 pub(super) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(super) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub(super) const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 pub(super) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
 pub(super) const INVALID_REQUEST: i64 = -32600;
