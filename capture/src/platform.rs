@@ -6,11 +6,17 @@ pub(crate) use system::*;
 mod system {
     use std::{
         ffi::{OsStr, OsString},
-        os::unix::process::CommandExt as _,
+        fs::{File, Metadata},
+        io,
+        os::unix::{fs::PermissionsExt as _, process::CommandExt as _},
+        path::Path,
         process::Command,
     };
 
-    use rustix::process::{Pid, Signal, kill_process_group};
+    use rustix::{
+        fs::{Mode, OFlags},
+        process::{Pid, Signal, kill_process_group},
+    };
 
     /// The variables without which ordinary programs do not run.
     pub(crate) const BASIC_VARIABLES: &[&str] =
@@ -18,6 +24,16 @@ mod system {
 
     pub(crate) fn find_program(name: &OsStr) -> OsString {
         name.to_owned()
+    }
+
+    pub(crate) fn is_executable(metadata: &Metadata) -> bool {
+        metadata.permissions().mode() & 0o111 != 0
+    }
+
+    /// Fails on a link, and does not wait on a pipe.
+    pub(crate) fn open_unfollowed(path: &Path) -> io::Result<File> {
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
     }
 
     pub(crate) fn start_own_group(command: &mut Command) {
@@ -45,6 +61,8 @@ mod system {
     use std::{
         env,
         ffi::{OsStr, OsString},
+        fs::{File, Metadata},
+        io,
         path::Path,
         process::{Command, Stdio},
     };
@@ -76,6 +94,15 @@ mod system {
             .flat_map(|folder| ["exe", "cmd", "bat"].map(|extension| folder.join(name).with_extension(extension)))
             .find(|path| path.is_file())
             .map_or_else(|| name.to_owned(), Into::into)
+    }
+
+    /// Files have no run bit here.
+    pub(crate) fn is_executable(_: &Metadata) -> bool {
+        false
+    }
+
+    pub(crate) fn open_unfollowed(path: &Path) -> io::Result<File> {
+        File::open(path)
     }
 
     /// The server shares the console, so Ctrl-C reaches it directly.

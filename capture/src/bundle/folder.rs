@@ -5,6 +5,7 @@ use std::{fs, path::Path};
 use countersign_schemas::Snapshot;
 
 use super::{BundleError, collector::Collector};
+use crate::platform;
 
 /// These change with every commit and approval. Only at the top are they left out.
 pub(super) fn is_skipped(path: &str) -> bool {
@@ -32,27 +33,17 @@ pub(super) fn read(root: &Path) -> Result<Snapshot, BundleError> {
                 let target = target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
                 files.add_link(path, target.as_bytes())?;
             } else if file_type.is_file() {
-                let file = fs::File::open(&location).map_err(unreadable)?;
+                let file = platform::open_unfollowed(&location).map_err(unreadable)?;
                 let metadata = file.metadata().map_err(unreadable)?;
                 // It may have been swapped since the folder was listed.
                 if !metadata.is_file() {
                     return Err(BundleError::Special(path));
                 }
-                files.add_file(path, is_executable(&metadata), file, unreadable)?;
+                files.add_file(path, platform::is_executable(&metadata), file, unreadable)?;
             } else {
                 return Err(BundleError::Special(path));
             }
         }
     }
     files.finish()
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &fs::Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &fs::Metadata) -> bool {
-    false
 }

@@ -38,14 +38,14 @@ pub(crate) const ITEM_PREFIX: &str = "file/";
 
 /// Reads a folder or an archive.
 pub fn read(path: &Path) -> Result<Snapshot, BundleError> {
-    if path.is_dir() {
-        return folder::read(path);
-    }
+    if path.is_dir() { folder::read(path) } else { read_archive(&archive_bytes(path)?) }
+}
+
+/// A file's bytes, up to one more than an archive may have.
+pub(crate) fn archive_bytes(path: &Path) -> Result<Vec<u8>, BundleError> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(ARCHIVE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|source| BundleError::unreadable(path, source))?;
-    read_archive(&bytes)
+    let read = File::open(path).and_then(|file| file.take(ARCHIVE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|source| BundleError::unreadable(path, source))
 }
 
 /// Whether a file that starts with these bytes is an archive. The first 512 are enough.
@@ -59,6 +59,17 @@ pub fn is_archive(start: &[u8]) -> bool {
 pub fn read_archive(bytes: &[u8]) -> Result<Snapshot, BundleError> {
     let mut files = collect_archive(bytes)?;
     files.unwrap_root();
+    files.finish()
+}
+
+/// Reads an archive whose installer drops the top folder (npm, an sdist) or does not (a wheel). The same files in the
+/// other layout would give the same snapshot, yet be installed elsewhere.
+pub(crate) fn read_package(bytes: &[u8], is_wrapped: bool) -> Result<Snapshot, BundleError> {
+    let mut files = collect_archive(bytes)?;
+    if files.unwrap_root() != is_wrapped {
+        let why = if is_wrapped { "its files are not all in one folder" } else { "its files are all in one folder" };
+        return Err(BundleError::Ambiguous(why.to_owned()));
+    }
     files.finish()
 }
 

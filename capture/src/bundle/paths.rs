@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_schemas::limits::bundle::{LINK_HOPS, PATH_BYTES};
+use unicode_normalization::UnicodeNormalization as _;
 
 use super::BundleError;
 
@@ -33,7 +34,10 @@ pub(super) fn portable(raw: &[u8]) -> Result<&str, BundleError> {
 
 /// One spelling for all the paths that macOS or Windows would take for the same file.
 pub(super) fn folded(path: &str) -> String {
-    path.split('/').map(|part| part.trim_end_matches(['.', ' ']).to_lowercase()).collect::<Vec<_>>().join("/")
+    path.split('/')
+        .map(|part| part.trim_end_matches(['.', ' ']).nfd().collect::<String>().to_lowercase())
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 /// Where the link at `path` ends, or `None` if it leaves the root or never ends. `links` maps each link's folded

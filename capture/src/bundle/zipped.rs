@@ -21,6 +21,9 @@ pub(super) fn collect(bytes: &[u8]) -> Result<Collector, BundleError> {
     if archive.offset() != 0 {
         return Err(BundleError::Ambiguous("other data comes before its first entry".to_owned()));
     }
+    if archive.has_duplicate_names() {
+        return Err(BundleError::Ambiguous("it has a duplicate entry".to_owned()));
+    }
     if archive.has_overlapping_entries().map_err(BundleError::damaged)? {
         return Err(BundleError::Ambiguous("its entries overlap, as in a decompression bomb".to_owned()));
     }

@@ -79,7 +79,9 @@ impl<'a> Grader<'a> {
             Meaning::Each { keys, noun, added, fields } => self.each(keys, noun, added, fields, field)?,
             Meaning::Entry { noun, added, fields } => self.entry(noun, added, fields, field)?,
             Meaning::Grants(grants) => self.grants(grants, field)?,
-            Meaning::Bounds(_) | Meaning::Enforces if new.is_none() => self.restriction(false, field),
+            Meaning::Bounds(_) | Meaning::Enforces if old.is_some() && new.is_none_or(Value::is_null) => {
+                self.restriction(false, field)
+            }
             Meaning::Bounds(grants) => self.bounds(grants, field)?,
             Meaning::Enforces => return None,
             Meaning::Bans => self.bans(field)?,

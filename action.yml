@@ -1,0 +1,62 @@
+name: countersign
+description: Verify the ledger, and block MCP servers and skills that differ from what was approved
+
+inputs:
+  root:
+    description: The id of the ledger to trust. Take it from a repository variable, never from a file of the pull request.
+    required: true
+  base:
+    description: The commit since which no ledger entry may have been removed or changed
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+  name:
+    description: One subject to check, or a lock file. By default the project's configs and skills are checked.
+    default: ""
+  source:
+    description: The source of that subject
+    default: ""
+  working-directory:
+    description: The folder in which to check
+    default: .
+  upload-sarif:
+    description: Whether to send the findings to code scanning, which needs the security-events write permission
+    default: "false"
+  binary:
+    description: The path of a countersign to use. By default it is built from this action's source.
+    default: ""
+
+outputs:
+  exit-code:
+    description: 0 if all passes, 1 if something is blocked, 2 if it could not check, 3 if the ledger is not trusted
+    value: ${{ steps.check.outputs.exit-code }}
+  sarif:
+    description: The path of the SARIF report, if the check got far enough to write one
+    value: ${{ steps.check.outputs.sarif }}
+
+runs:
+  using: composite
+  steps:
+    # Built in the action's own folder, so that the pull request's Cargo and toolchain settings do not apply.
+    - name: Build countersign
+      if: inputs.binary == ''
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: cargo install --locked --path . --root "$RUNNER_TEMP/countersign"
+
+    - name: Verify and check
+      id: check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        COUNTERSIGN_ROOT: ${{ inputs.root }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_SOURCE: ${{ inputs.source }}
+        INPUT_BINARY: ${{ inputs.binary }}
+      run: bash "$GITHUB_ACTION_PATH/action/check.sh"
+
+    - name: Upload the findings
+      if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.check.outputs.sarif != '' }}
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.check.outputs.sarif }}
+        category: countersign

@@ -1,0 +1,49 @@
+//! Finds the subject under which a package is approved. A subject's name is free, so its bundles say what it is.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use countersign_capture::registry::Ecosystem;
+use countersign_ledger::Ledger;
+use countersign_schemas::{Kind, Snapshot};
+
+use crate::{
+    error::Failure,
+    gate::{self, Reason, Verdict},
+};
+
+/// The subjects of each package that was ever approved or revoked.
+pub struct KnownPackages(BTreeMap<String, BTreeSet<String>>);
+
+impl KnownPackages {
+    pub fn read(ledger: &Ledger, ecosystem: Ecosystem) -> Result<Self, Failure> {
+        let mut subjects: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for subject in ledger.state()?.subjects {
+            let Some(line) = subject.lines.get(&Kind::Bundle) else { continue };
+            let voted = line.live.iter().chain(&line.pending).map(|approval| approval.fingerprint);
+            let revoked = line.revocations.iter().filter(|revocation| !revocation.remembered);
+            for fingerprint in voted.chain(revoked.flat_map(|revocation| revocation.fingerprints.iter().copied())) {
+                if let Some(name) = ecosystem.package_name(&ledger.snapshot(fingerprint)?) {
+                    subjects.entry(name).or_default().insert(subject.name.clone());
+                }
+            }
+        }
+        Ok(Self(subjects))
+    }
+
+    pub fn contains(&self, package: &str) -> bool {
+        self.0.contains_key(package)
+    }
+
+    /// The verdict of the package's subject. Among several, a revocation of these very files wins, and then a pass.
+    /// A package that has none is judged under its own name.
+    pub fn decide(&self, ledger: &Ledger, package: &str, snapshot: &Snapshot) -> Result<Verdict, Failure> {
+        let subjects = self.0.get(package).into_iter().flatten();
+        let verdicts =
+            subjects.map(|subject| gate::decide(ledger, subject, snapshot)).collect::<Result<Vec<_>, _>>()?;
+        let rank = |verdict: &Verdict| {
+            let is_revoked = verdict.line.revocation_of(verdict.fingerprint).is_some();
+            (!is_revoked, !verdict.passes(), verdict.reason != Reason::Changed, verdict.changes.len())
+        };
+        verdicts.into_iter().min_by_key(rank).map_or_else(|| gate::decide(ledger, package, snapshot), Ok)
+    }
+}

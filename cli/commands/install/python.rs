@@ -1,0 +1,222 @@
+//! Installs through pip or uv. Both build an sdist merely to resolve it, so neither is started on a package before it
+//! has passed, and then only with its hash.
+
+use std::{fs, path::Path};
+
+use countersign_capture::{
+    registry::{Ecosystem, Package, PythonIndex, Spec},
+    secrets,
+};
+
+use super::{
+    arguments::{Arguments, Known, unsupported},
+    manager::{Manager, or_restore},
+    review::{Review, save, staging_folder},
+};
+use crate::{
+    context::working_dir,
+    error::{Exit, Failure},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tool {
+    Pip,
+    UvPip,
+    UvAdd,
+}
+
+const INDEXES: &[Known] = &["--index-url|-i=", "--extra-index-url=", "--find-links|-f=", "--no-index"];
+const UV_INDEXES: &[Known] = &["--default-index=", "--index="];
+const ANY: &[Known] =
+    &["--quiet|-q", "--verbose|-v", "--no-cache-dir|--no-cache", "--no-build-isolation", "--trusted-host="];
+const PIP: &[Known] = &["--user", "--break-system-packages", "--disable-pip-version-check", "--no-input"];
+const UV_PYTHON: &[Known] = &["--python|-p="];
+const UV_PIP: &[Known] = &["--system", "--break-system-packages"];
+const UV_GROUPS: &[Known] = &["--dev", "--group=", "--optional="];
+/// These are carried out here, and not passed on: the checked release always replaces what is installed.
+const OURS: &[Known] = &["--upgrade|-U", "--force-reinstall|--reinstall", "--no-deps"];
+
+/// With one of these set, pip would not see the checked package as installed, and would fetch it again unchecked.
+const PIP_SETTINGS_REFUSED: &[&str] =
+    &["upgrade", "force-reinstall", "ignore-installed", "target", "prefix", "root", "requirement", "editable"];
+
+struct Named {
+    package: Package,
+    /// `[extra]`, or nothing.
+    extras: String,
+    is_file: bool,
+}
+
+impl Named {
+    fn requirement(&self) -> String {
+        format!("{}{}=={}", self.package.name, self.extras, self.package.version)
+    }
+}
+
+pub fn install(tool: Tool, manager: &Manager, words: &[String], review: &mut Review) -> Result<bool, Failure> {
+    let arguments = Arguments::parse(
+        words,
+        match tool {
+            Tool::Pip => &[INDEXES, ANY, PIP, OURS],
+            Tool::UvPip => &[INDEXES, UV_INDEXES, ANY, UV_PYTHON, UV_PIP, OURS],
+            Tool::UvAdd => &[INDEXES, UV_INDEXES, ANY, UV_PYTHON, UV_GROUPS],
+        },
+    )?;
+    if arguments.packages.is_empty() {
+        return Err(Failure::new("name the packages to install"));
+    }
+    let index = index(tool, manager, &arguments)?;
+    review.has_own_registry = !arguments.among(&[INDEXES, UV_INDEXES]).is_empty();
+    let known = review.known(Ecosystem::Python)?;
+    let named = arguments.packages.iter().map(|word| fetch(word, &index)).collect::<Result<Vec<_>, _>>()?;
+    for Named { package, .. } in &named {
+        review.judge(&known, &package.name, package)?;
+    }
+    if !review.all_pass() {
+        return Ok(false);
+    }
+
+    let staging = staging_folder()?;
+    let pinned = stage(&named, staging.path())?;
+    let options = arguments.among(&[INDEXES, UV_INDEXES, ANY, PIP, UV_PYTHON, UV_PIP]);
+    let requirements: Vec<_> = named.iter().map(Named::requirement).collect();
+    let verb: &[&str] = if tool == Tool::Pip { &["install"] } else { &["pip", "install"] };
+    match tool {
+        Tool::UvAdd => return add_to_project(manager, &named, &arguments, pinned),
+        Tool::Pip => refuse_pip_settings(manager)?,
+        Tool::UvPip => {}
+    }
+    manager.run(verb, &[options.clone(), pinned].concat())?;
+    if !arguments.has("--no-deps") {
+        // The checked packages now satisfy their own requirements, so this adds only what they depend on.
+        let keep = (tool == Tool::UvPip).then(|| ["--no-upgrade", "--no-reinstall"].map(str::to_owned).to_vec());
+        manager.run(verb, &[options, keep.unwrap_or_default(), requirements].concat())?;
+    }
+    Ok(true)
+}
+
+fn index(tool: Tool, manager: &Manager, arguments: &Arguments) -> Result<PythonIndex, Failure> {
+    let configured = if tool == Tool::Pip { PythonIndex::of_pip() } else { PythonIndex::of_uv(&working_dir()?) };
+    let mut index = configured.map_err(Failure::new)?;
+    for option in ["--index-url", "--default-index"] {
+        arguments.values(option).for_each(|address| index.set_default(address));
+    }
+    for option in ["--extra-index-url", "--index"] {
+        arguments.values(option).for_each(|address| index.add_index(address));
+    }
+    arguments.values("--find-links").for_each(|place| index.add_links(place));
+    if arguments.has("--no-index") {
+        index.use_links_only();
+    }
+    let version = match tool {
+        Tool::Pip => manager.ask(&[], &["--version"])?.rsplit("(python ").next().map(str::to_owned),
+        _ => Some(
+            manager.ask(&["python", "find", "--show-version"], &arguments.values("--python").collect::<Vec<_>>())?,
+        ),
+    };
+    let minor = version.and_then(|version| version.strip_prefix("3.")?.split(['.', ')']).next()?.parse().ok());
+    minor.into_iter().for_each(|minor| index.set_python(minor));
+    Ok(index)
+}
+
+fn fetch(word: &str, index: &PythonIndex) -> Result<Named, Failure> {
+    let refused = || unsupported(word, "NAME, NAME==VERSION, or the path of a wheel or an sdist");
+    let (plain, extras) = match word.split_once('[').and_then(|(name, rest)| Some((name, rest.split_once(']')?))) {
+        Some((name, (extras, version))) => (format!("{name}{version}"), format!("[{extras}]")),
+        None => (word.to_owned(), String::new()),
+    };
+    if !extras.chars().all(|character| character.is_ascii_alphanumeric() || "[],._- ".contains(character)) {
+        return Err(refused());
+    }
+    let is_file = [".whl", ".tar.gz", ".zip"].iter().any(|ending| plain.ends_with(ending))
+        && !plain.contains(['#', '@'])
+        && !plain.contains("://");
+    let package = if is_file {
+        Package::open(Ecosystem::Python, Path::new(&plain))
+    } else {
+        index.fetch(&format!("pypi:{plain}").parse::<Spec>().map_err(|_| refused())?)
+    };
+    let package = package.map_err(|error| Failure::about(secrets::mask_value("", word), error))?;
+    Ok(Named { package, extras, is_file })
+}
+
+/// Saves the checked files, and returns the options that install them and nothing else. They are asked for by name
+/// and hash, not by path, so that `pip freeze` shows an ordinary requirement.
+fn stage(named: &[Named], folder: &Path) -> Result<Vec<String>, Failure> {
+    let mut pins = String::new();
+    for Named { package, .. } in named {
+        save(package, folder)?;
+        pins += &format!("{}=={} --hash=sha256:{}\n", package.name, package.version, package.sha256());
+    }
+    let file = folder.join("checked.txt");
+    fs::write(&file, pins).map_err(|error| Failure::about(file.display(), error))?;
+    let places = [format!("--find-links={}", folder.display()), format!("--requirement={}", file.display())];
+    Ok(["--no-deps", "--force-reinstall", "--require-hashes"].map(str::to_owned).into_iter().chain(places).collect())
+}
+
+fn refuse_pip_settings(manager: &Manager) -> Result<(), Failure> {
+    let settings = manager.ask(&["config"], &["list"])?;
+    let names = settings.lines().filter_map(|line| line.split_once('=')?.0.split_once('.'));
+    let mut in_force = names.filter(|(section, _)| matches!(*section, "global" | "install" | ":env:"));
+    match in_force.find(|(_, name)| PIP_SETTINGS_REFUSED.contains(name)) {
+        Some((_, name)) => {
+            Err(Failure::new(format!("pip's setting `{name}` could change what is installed, so nothing was"))
+                .hint("remove it; `pip config debug` shows where it is set"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// uv's lock file lists every wheel of a release, so it installs the rest and the checked file goes in by its hash.
+fn add_to_project(
+    manager: &Manager,
+    named: &[Named],
+    arguments: &Arguments,
+    pinned: Vec<String>,
+) -> Result<bool, Failure> {
+    let options = arguments.among(&[INDEXES, UV_INDEXES, ANY, UV_PYTHON]);
+    let mut add = [options.clone(), arguments.among(&[UV_GROUPS])].concat();
+    let mut sync = options.clone();
+    for one @ Named { package, extras, is_file } in named {
+        if *is_file {
+            add.push(format!("{}{extras}", Path::new(".").join(&package.source).display()));
+        } else if package.file_name.ends_with(".whl") {
+            add.extend([format!("--no-build-package={}", package.name), one.requirement()]);
+        } else {
+            let why = "it has only an sdist, which uv would fetch again and build before any hash is checked";
+            return Err(Failure::about(&package.name, why).hint(
+                "use `countersign install -- uv pip install`, or save the sdist in the project and add it by path",
+            ));
+        }
+        sync.push(format!("--no-install-package={}", package.name));
+    }
+    sync.extend(arguments.values("--group").map(|group| format!("--group={group}")));
+    sync.extend(arguments.values("--optional").map(|extra| format!("--extra={extra}")));
+
+    let here = working_dir()?;
+    let in_project = |name: &str| here.ancestors().map(|folder| folder.join(name)).find(|file| file.is_file());
+    let manifest =
+        in_project("pyproject.toml").ok_or_else(|| Failure::new("no pyproject.toml is here").hint("run `uv init`"))?;
+    let lock_file = || in_project("uv.lock").unwrap_or_else(|| manifest.with_file_name("uv.lock"));
+    or_restore(&[manifest.clone(), lock_file()], || {
+        manager.ask(&["add", "--no-sync"], &add)?;
+        let lock = fs::read_to_string(lock_file()).map_err(|error| Failure::about("uv.lock", error))?;
+        match named.iter().find(|named| !lock.contains(&format!("\"sha256:{}\"", named.package.sha256()))) {
+            None => Ok(true),
+            Some(Named { package, .. }) => {
+                let why = format!(
+                    "uv.lock does not pin the bytes of {} that were checked, so nothing was installed",
+                    package.name
+                );
+                Err(Failure::new(why)
+                    .with_exit(Exit::Blocked)
+                    .hint("the index may have changed its answer, or give no hashes"))
+            }
+        }
+    })?;
+    manager.run(&["sync", "--frozen", "--inexact"], &sync)?;
+    let environment = std::env::var_os("UV_PROJECT_ENVIRONMENT").unwrap_or_else(|| ".venv".into());
+    let python = format!("--python={}", lock_file().with_file_name("").join(environment).display());
+    let options = arguments.among(&[INDEXES, UV_INDEXES, ANY]);
+    manager.run(&["pip", "install"], &[options, vec![python], pinned].concat()).map(|()| true)
+}
