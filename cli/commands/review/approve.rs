@@ -126,7 +126,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
 }
 
 fn target_of(Detected { id, subject, snapshot, label, .. }: &Detected) -> Target {
-    let captured = Captured { snapshot: snapshot.clone(), label: label.clone(), path: None };
+    let captured = Captured::labelled(snapshot.clone(), label);
     Target { subject: subject.clone(), captured: Ok(captured), words: vec!["--detection".into(), id.short()] }
 }
 
