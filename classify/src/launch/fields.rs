@@ -1,0 +1,76 @@
+//! Grades the keys by which a client grants a server power.
+
+use std::collections::BTreeSet;
+
+use countersign_schemas::Change;
+use serde_json::Value;
+
+use super::Pair;
+use crate::rules;
+
+/// `None` leaves the field to the fail-closed rule.
+pub(super) fn grade(pair: Pair, name: &str) -> Option<Change> {
+    let is = |side: Option<&Value>, flag: bool| side == Some(&Value::Bool(flag));
+    let is_unset_or = |side: Option<&Value>, flag| side.is_none() || is(side, flag);
+    let trusted = || pair.change(&rules::LAUNCH_TRUST_GRANTED, "Calls may now run without the client asking.");
+    let narrowed = |message| pair.change(&rules::LAUNCH_ACCESS_NARROWED, message);
+    let respelled = || pair.change(&rules::LAUNCH_REWRITTEN, "The same setting is spelled another way.");
+    Some(match name {
+        "trust" | "sandboxEnabled" | "disabled" if is_unset_or(pair.old, false) && is_unset_or(pair.new, false) => {
+            respelled()
+        }
+        "enabled" if is_unset_or(pair.old, true) && is_unset_or(pair.new, true) => respelled(),
+        "trust" if is(pair.old, true) && is_unset_or(pair.new, false) => {
+            narrowed("The client asks before calls again.")
+        }
+        "sandboxEnabled" if is(pair.old, true) => {
+            pair.change(&rules::LAUNCH_RESTRICTION_DROPPED, "The sandbox is off.")
+        }
+        "trust" | "sandboxEnabled" => trusted(),
+        "default_tools_approval_mode" if pair.new.is_some_and(|mode| mode == "approve") => trusted(),
+        "disabled" if is(pair.new, true) => narrowed("The server is switched off."),
+        "enabled" if is(pair.new, false) => narrowed("The server is switched off."),
+        "disabled" | "enabled" => pair.change(&rules::LAUNCH_TOOLS_WIDENED, "The server is switched on."),
+        "autoApprove" | "alwaysAllow" => {
+            let (old, new) = (names(pair.old)?, names(pair.new)?);
+            match () {
+                () if old == new => respelled(),
+                () if new.is_subset(&old) => narrowed("Fewer tools run without the client asking."),
+                () => trusted(),
+            }
+        }
+        "includeTools" | "enabled_tools" | "excludeTools" | "disabled_tools" | "disabledTools" => {
+            let (old, new) = (names(pair.old)?, names(pair.new)?);
+            // A client may read an empty list of tools to include as no filter, or as no tools.
+            let narrows = match name {
+                "includeTools" | "enabled_tools" => !new.is_empty() && (pair.old.is_none() || new.is_subset(&old)),
+                _ => old.is_subset(&new),
+            };
+            match () {
+                () if narrows && old == new => respelled(),
+                () if narrows => narrowed("The client offers fewer of the server's tools."),
+                () => pair.change(&rules::LAUNCH_TOOLS_WIDENED, "The client may offer more of the server's tools."),
+            }
+        }
+        "headersHelper" => {
+            let rule = if pair.old.is_some() { &rules::LAUNCH_COMMAND_SWAPPED } else { &rules::LAUNCH_HELPER_ADDED };
+            pair.change(rule, format!("The shell command that the client runs on connecting {}.", pair.event()))
+        }
+        "cwd" | "envFile" if pair.new.is_some() => {
+            pair.change(&rules::LAUNCH_PATH_ADDED, "The server is given a new path.")
+        }
+        "env_vars" | "bearer_token_env_var" | "env_http_headers" => {
+            pair.change(&rules::LAUNCH_VARIABLE_CHANGED, "The variables that are passed to the server changed.")
+        }
+        "timeout" | "startup_timeout_sec" | "startup_timeout_ms" | "tool_timeout_sec"
+            if [pair.old, pair.new].into_iter().flatten().all(Value::is_number) =>
+        {
+            pair.change(&rules::LAUNCH_TIMEOUT_CHANGED, "The client waits for another length of time.")
+        }
+        _ => return None,
+    })
+}
+
+fn names(list: Option<&Value>) -> Option<BTreeSet<&str>> {
+    list.map_or(Some(BTreeSet::new()), |list| list.as_array()?.iter().map(Value::as_str).collect())
+}
