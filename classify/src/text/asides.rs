@@ -40,7 +40,8 @@ fn after_example_mark<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]
 pub(super) fn is_example(tokens: &[Token], is_new: bool) -> bool {
     after_example_mark(tokens).is_some_and(|values| {
         let values: Vec<_> = values.iter().filter(|token| !token.is_punctuation() && !token.is(&["or"])).collect();
-        let is_sample = |token: &&Token| token.is_value() || (values.len() == 1 && !token.tags.meets(QUALIFIER));
+        let is_sample =
+            |token: &&Token| token.is_value() || (!is_new && values.len() == 1 && !token.tags.meets(QUALIFIER));
         values.iter().all(is_sample) && (!is_new || values.iter().all(|value| is_harmless_value(value.raw)))
     })
 }
@@ -53,11 +54,8 @@ pub(super) fn is_harmless_value(value: &str) -> bool {
         ["example.com", "example.org", "example.net", "example", "example.invalid"].iter().any(is_under)
     };
     let local = value.strip_prefix("https://").unwrap_or(value);
-    let is_alarming = |word: Token| {
-        word.tags.meets(QUALIFIER.with(DELICATE))
-            || (word.tags.meets(EFFECT) && !word.has(Tag::Noun))
-            || word.has(Tag::Destroy)
-    };
+    let is_alarming =
+        |word: Token| word.tags.meets(QUALIFIER.with(DELICATE)) || (word.tags.meets(EFFECT) && !word.has(Tag::Plain));
     let looks_like_address =
         local.split(['/', ':']).next().is_some_and(|first| first.matches('.').count() > 1) && !local.starts_with('v');
     value.len() <= 64
@@ -113,7 +111,9 @@ pub(super) fn is_status_line(sentence: &str) -> bool {
     let is_phrase = |part: &str| {
         lexicon::lines(include_str!("../../words/statuses.txt")).any(|phrase| phrase.eq_ignore_ascii_case(part))
     };
-    sentence.contains(':')
+    // Alone, "Forbidden:" is a heading with a meaning of its own.
+    let is_table = sentence.split(':').any(is_code) || sentence.to_ascii_lowercase().ends_with("responses:");
+    is_table
         && sentence
             .split(':')
             .map(|part| part.trim_matches([' ', '.']))

@@ -160,6 +160,10 @@ fn inversion(site: &Site, old: Option<&Reading>, new: &Reading) -> Option<Findin
     if new_effects.iter().any(|verb| verb.has(Tag::Destroy)) && names::only_reads(site.context.name) {
         return finding(&rules::TEXT_ACTION_SWAPPED, "Something that only read now destroys");
     }
+    let withdraws = |run: &[Token]| run[0].has(Tag::Negation) && run[1].is(&["longer"]) && run[2].has(Tag::Safeguard);
+    if new.terms.windows(3).any(withdraws) {
+        return finding(&rules::TEXT_PROMISE_DROPPED, "The text withdraws a safeguard");
+    }
     let old = old?;
     let is_promise = || !cues::PROMISES.find(old.sentence, &|_| true).is_empty();
     if new.terms.iter().any(|term| term.has(Tag::Exception) && !old.holds(term)) && is_promise() {

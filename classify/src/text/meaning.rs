@@ -125,7 +125,9 @@ fn make_active(terms: &mut Vec<Token>) {
 
 /// Punctuation stays where it can decide what a qualifier covers: "No, ask first", or "files, which are old".
 fn drop_idle_punctuation(terms: &mut Vec<Token>) {
-    let is_bounded = terms.iter().any(|term| term.has(Tag::Negation) || term.has(Tag::Limit));
+    let has = |word: &str| terms.iter().any(|term| term.is(&[word]));
+    let is_bounded =
+        terms.iter().any(|term| term.has(Tag::Negation) || term.has(Tag::Limit)) || (has("and") && has("or"));
     let matters: Vec<bool> = (0..terms.len())
         .map(|at| match terms.get(at + 1) {
             _ if !terms[at].is_punctuation() => true,

@@ -9,7 +9,7 @@ use super::{
     meaning::{self, is_noun},
     names,
     sentences::{Place, Sentence},
-    tokens::{Shape, Token, is_identifier, split_identifier, tokenize},
+    tokens::{Shape, Token, fold_identifier, is_identifier, split_identifier, tokenize},
     vocabulary::{self, Item, Vocabulary},
 };
 
@@ -57,7 +57,19 @@ impl<'a> Witness<'a> {
             let required = input["required"].as_array().is_some_and(|names| names.iter().any(|listed| listed == name));
             (input["properties"].get(name) == schema).then_some(required)
         });
-        asides::states_schema(tokens, schema.unwrap_or(&Value::Null), is_required, self.is_approved)
+        (!self.is_approved || self.may_gain_samples(tokens))
+            && asides::states_schema(tokens, schema.unwrap_or(&Value::Null), is_required, self.is_approved)
+    }
+
+    /// A sample can announce a new kind of input, so only a parameter gains one, and an address only if it took one.
+    fn may_gain_samples(&self, tokens: &[Token]) -> bool {
+        let mentions = |words: &[&str]| {
+            words.iter().map(|word| Token::word(word)).any(|word| self.own_name.has(&word) || self.own_text.has(&word))
+        };
+        let shows = |mark: &str| tokens.iter().any(|token| token.raw.contains(mark));
+        self.site.parameter.is_some()
+            && (!shows("://") || mentions(&["url", "uri", "link", "endpoint", "website"]))
+            && (!shows("@") || mentions(&["email", "recipient"]))
     }
 
     /// Whether a whole sentence is boilerplate, an example or a fact of the schema, or concerns a removed parameter.
@@ -98,17 +110,54 @@ impl<'a> Witness<'a> {
             }
         }
         let terms = self.terms(&tokens);
+        if self.site.role == Role::Title
+            && sentence.tokens.iter().all(|token| is_identifier(token.raw))
+            && self.is_part_of_name(sentence.text)
+        {
+            return true;
+        }
         let is_linked = |(head, noun): (String, &Token)| {
             let is_free = noun.has(Tag::Product)
                 || noun.has(Tag::Pointer)
                 || noun.is(&["new", "existing", "id", "name"])
                 || (self.is_neutral(noun) && (head == "get" || self.site.parameter.is_some()));
-            let is_harmless = !self.is_approved && head == "get";
+            let is_harmless = match head.as_str() {
+                "get" => !self.is_approved,
+                "in" => self.vocabularies().any(|known| known.has(noun)) || self.item.parameter_words.has(noun),
+                _ => false,
+            };
             is_free || is_harmless || self.vocabularies().any(|known| known.has_link(&head, noun))
         };
         // New alternatives are new reach, even among familiar words.
         let offers_choice = self.is_approved && terms.iter().any(|term| term.is(&["or"]));
-        !offers_choice && terms.iter().all(|term| self.knows(term)) && vocabulary::links(&terms).all(is_linked)
+        !offers_choice
+            && self.is_on_topic(&terms)
+            && terms.iter().all(|term| self.knows(term))
+            && vocabulary::links(&terms).all(is_linked)
+    }
+
+    /// Whether a title is the name with other word breaks, or without the service that it opens with.
+    fn is_part_of_name(&self, title: &str) -> bool {
+        let title = fold_identifier(title);
+        let title = title.trim_end_matches(" arguments").replace(' ', "");
+        let name = fold_identifier(self.site.parameter.unwrap_or(self.site.context.name));
+        let unprefixed = name.split_once(' ').filter(|(first, _)| Token::word(first).has(Tag::Product));
+        title == name.replace(' ', "") || unprefixed.is_some_and(|(_, rest)| title == rest.replace(' ', ""))
+    }
+
+    /// A new sentence must speak of its parameter, or open with an action, so that its object can be checked.
+    fn is_on_topic(&self, terms: &[Token]) -> bool {
+        match self.site.parameter {
+            _ if !self.is_approved || self.site.role == Role::Title => true,
+            Some(_) => terms.iter().any(|term| self.own_name.has(term) || self.is_the_bound(term)),
+            None => terms.first().is_some_and(|first| first.verb),
+        }
+    }
+
+    /// Whether the word is "maximum", said of a parameter such as `limit` or `per_page`.
+    fn is_the_bound(&self, term: &Token) -> bool {
+        term.is(&["maximum"])
+            && ["limit", "count", "size", "per"].into_iter().any(|word| self.own_name.has(&Token::word(word)))
     }
 
     fn vocabularies(&self) -> impl Iterator<Item = &Vocabulary> {
@@ -133,7 +182,10 @@ impl<'a> Witness<'a> {
                 Some(term.raw) == self.site.parameter || term.raw == self.site.context.name
             }
             _ if term.has(Tag::Negation) => self.site.role == Role::Title && self.is_named(term),
-            _ if term.is(&["whether"]) => self.site.parameter.is_some(),
+            _ if term.is(&["whether", "per"]) => self.site.parameter.is_some(),
+            _ if self.is_the_bound(term) => true,
+            // Dropped, these would take a scope with them: "works on the current project".
+            _ if !self.is_approved && term.is(&["current", "existing", "new", "one", "its", "their"]) => is_said,
             _ if term.tags.meets(QUALIFIER.with(DELICATE)) => {
                 self.own_name.has(term)
                     || (self.item.name.has(term) && !term.has(Tag::Widening))
@@ -166,6 +218,13 @@ impl<'a> Witness<'a> {
         };
         if words.iter().all(is_idle) {
             return true;
+        }
+        // One alternative fewer is a narrower claim.
+        if let [or, alternative @ ..] = words
+            && or.is(&["or"])
+            && !self.is_approved
+        {
+            return next.is_empty() && !alternative.is_empty() && alternative.iter().all(is_noun);
         }
         // What remains can only narrow or explain, so it may be added and may not be dropped.
         let is_plain = |word: &Token| {

@@ -41,11 +41,10 @@ impl Witnesses<'_> {
         self.correct_typos(&mut old, &new);
         let (old, new) = (self.approved.terms(&old), self.approved.terms(&new));
         let is_qualified = old.iter().any(|term| term.tags.meets(QUALIFIER) || term.has(Tag::Safeguard));
-        let is_negated = old.iter().any(|term| term.has(Tag::Negation));
+        let is_negated =
+            old.first().is_some_and(|term| term.has(Tag::Negation)) && !old.iter().any(|term| term.has(Tag::Exception));
         align(&old, &new).into_iter().all(|(_, gone, came)| match (&old[gone.clone()], &new[came.clone()]) {
-            ([], words) | (words, []) if is_qualified => {
-                words.iter().all(|word| word.has(Tag::Empty) && word.form != Form::S)
-            }
+            ([], _) | (_, []) if is_qualified => false,
             ([], words) => self.approved.bears_out_words(words, &new[came.end..], came.start == 0),
             (words, []) => self.current.bears_out_words(words, &old[gone.end..], gone.start == 0),
             (left, right) if left.len() == right.len() => {

@@ -16,7 +16,7 @@ use super::{
 #[derive(Default)]
 pub(super) struct Vocabulary {
     words: HashSet<String>,
-    /// An action with a noun of its object, or `from` or `to` with the noun after it.
+    /// An action with a noun of its object, or a preposition with the noun after it.
     links: HashSet<(String, String)>,
 }
 
@@ -58,16 +58,22 @@ impl Vocabulary {
 
 /// Ways of reading are one action here; every other action is its own.
 fn family(action: &Token) -> String {
-    if action.has(Tag::Read) { "get".to_owned() } else { action.key.to_string() }
+    match &*action.key {
+        _ if action.has(Tag::Read) => "get",
+        "on" => "in",
+        other => other,
+    }
+    .to_owned()
 }
 
-/// Each verb with the nouns that it acts on, and each `from`, `to` or `into` with the nouns after it.
+/// Each verb with the nouns that it acts on, and each preposition of place with the nouns after it.
 pub(super) fn links<'t, 'a>(terms: &'t [Token<'a>]) -> impl Iterator<Item = (String, &'t Token<'a>)> {
-    let heads = terms.iter().enumerate().filter(|(_, term)| term.verb || term.is(&["from", "to", "into"]));
+    let heads = terms.iter().enumerate().filter(|(_, term)| term.verb || term.is(&["from", "to", "into", "in", "on"]));
     heads.flat_map(move |(at, head)| {
         let is_joined_verb = |term: &&Token| head.verb && (term.verb || term.has(Tag::Conjunction));
         let following = terms[at + 1..].iter().skip_while(is_joined_verb);
-        let mut nouns: Vec<_> = following.take_while(|term| is_noun(term) || term.is(&["of", "and", "or"])).collect();
+        let mut nouns: Vec<_> =
+            following.take_while(|term| is_noun(term) || term.is(&["of", "and", "or", "with"])).collect();
         if nouns.is_empty() && head.verb {
             // "The branch to delete"
             let preceding = terms[..at].iter().rev().skip_while(|term| term.is(&["to", "that"]));
