@@ -54,7 +54,10 @@ fn mark_verbs(tokens: &mut [Token], opens_with_verb: bool) {
             Some(previous) if previous.has(Tag::Determiner) && !follows(&["which"]) => false,
             _ if !token.has(Tag::Noun) => true,
             None => opens_with_verb || tokens.get(1).is_some_and(|next| next.has(Tag::Determiner)),
-            Some(previous) if previous.has(Tag::Conjunction) || previous.shape == Shape::Pause => has_verb,
+            // "Reads or writes" and "reads and writes files", but not "shows branches or commits".
+            Some(previous) if previous.has(Tag::Conjunction) || previous.shape == Shape::Pause => {
+                has_verb && (at + 1 < tokens.len() || at.checked_sub(2).is_some_and(|before| tokens[before].verb))
+            }
             Some(previous) => {
                 previous.has(Tag::Modal)
                     || previous.has(Tag::Negation)

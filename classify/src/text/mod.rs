@@ -88,6 +88,11 @@ impl<'a> Site<'a> {
         Self { item, pointer, role, context, parameter: None, old_schema: None, new_schema: None }
     }
 
+    /// A first output schema describes what the tool always returned, so its text has no approved words to restate.
+    fn is_in_first_output_schema(&self) -> bool {
+        self.pointer.starts_with("/outputSchema/") && self.context.old.is_some_and(|old| old["outputSchema"].is_null())
+    }
+
     /// Says that the text describes this parameter or output field, and gives that field's own schema in each version.
     pub(crate) fn parameter(self, name: &'a str, old_schema: Option<&'a Value>, new_schema: Option<&'a Value>) -> Self {
         Self { parameter: Some(name), old_schema, new_schema, ..self }
@@ -180,9 +185,13 @@ fn prove(site: &Site, old: &str, new: &str) -> Option<Finding> {
 
 /// Looks for hostile content in the text of something new, whose arrival the caller reports. Empty for honest text.
 pub(crate) fn screen(site: &Site, text: &str) -> Vec<Change> {
-    let sentences = sentences::split(text);
     let mut findings = diagnosis::disguises("", text);
-    findings.extend(diagnosis::hostility(site, &[], &sentences.iter().collect::<Vec<_>>(), false));
+    // A name can spell out an instruction too, though not in one or two words.
+    let spelled_out = tokens::is_identifier(text).then(|| tokens::fold_identifier(text));
+    if spelled_out.as_ref().is_none_or(|words| words.split(' ').count() > 2) {
+        let sentences = sentences::split(spelled_out.as_deref().unwrap_or(text));
+        findings.extend(diagnosis::hostility(site, &[], &sentences.iter().collect::<Vec<_>>(), false));
+    }
     findings.into_iter().map(|finding| finding.into_change(site, None, Some(text))).collect()
 }
 

@@ -3,7 +3,8 @@
 use super::{
     is_alignable,
     lexicon::{self, ACTION, EFFECT, Form, QUALIFIER, Tag, Tags},
-    meaning, sentences,
+    meaning,
+    sentences::{self, Sentence},
     tokens::{Token, fold_identifier, split_identifier},
 };
 
@@ -30,38 +31,45 @@ pub(crate) fn contradiction(hint: SafeHint, name: &str, description: &str) -> Op
         SafeHint::Idempotent => Tags::of(&[Tag::Repeating]),
         SafeHint::ClosedWorld => Tags::of(&[Tag::Network]),
     };
-    let (mut named, mut described) = (actions_in_name(name), Vec::new());
-    // The first sentence says what the tool does. Later ones often speak of other tools.
     let sentences = sentences::split(description);
-    for (at, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| is_alignable(sentence)) {
-        let terms = meaning::terms(&sentence.tokens, true);
-        let affirmed: Vec<_> =
-            terms.into_iter().take_while(|term| !term.tags.meets(QUALIFIER) || term.has(Tag::Warning)).collect();
-        let is_own = |position: usize, term: &Token| match position.checked_sub(1).map(|before| &affirmed[before]) {
-            _ if hint == SafeHint::ClosedWorld => at == 0,
-            None => term.verb && (at == 0 || term.form == Form::S),
-            Some(previous) => {
-                term.verb
-                    && (at == 0 || term.form == Form::S)
-                    && !previous.is(&["that", "to", "for"])
-                    && term.form != Form::Past
-            }
+    let mut claims = sentences.iter().filter(|sentence| is_alignable(sentence)).map(affirmed_terms);
+    let first = claims.next().unwrap_or_default();
+    let words: Vec<_> = if hint == SafeHint::ClosedWorld {
+        split_identifier(name).map(Token::word).chain(first).collect()
+    } else {
+        // `git_log` that "shows the log" has a noun in its name.
+        let describes_reading = first.first().is_some_and(|term| term.verb && term.has(Tag::Read));
+        let is_noun = |word: &Token| {
+            describes_reading
+                && word.has(Tag::Noun)
+                && !name.starts_with(word.raw)
+                && first.iter().any(|term| term.key == word.key && !term.verb)
         };
-        described.extend(
-            affirmed
-                .iter()
-                .enumerate()
-                .filter(|(position, term)| is_own(*position, term))
-                .map(|(_, term)| term.clone()),
-        );
-    }
-    if hint == SafeHint::ClosedWorld {
-        named = split_identifier(name).map(Token::word).collect();
-    }
+        let named: Vec<_> = actions_in_name(name).into_iter().filter(|word| !is_noun(word)).collect();
+        // Later sentences often advise on other tools. Those that state what this one does open like "Deletes".
+        let states_effect = |terms: &Vec<Token>| {
+            terms.iter().find(|term| !term.is(&["also"])).is_some_and(|term| term.verb && term.form == Form::S)
+        };
+        let described = std::iter::once(first).chain(claims.filter(states_effect)).flat_map(|terms| main_verbs(&terms));
+        named.into_iter().chain(described).collect()
+    };
     // Running a search or a query is still reading.
     let is_excused = |word: &Token| word.has(Tag::Run) && only_reads(name);
-    let culprit = named.into_iter().chain(described).find(|word| word.tags.meets(against) && !is_excused(word))?;
-    Some(culprit.key.into_owned())
+    words.into_iter().find(|word| word.tags.meets(against) && !is_excused(word)).map(|word| word.key.into_owned())
+}
+
+/// A sentence's terms, up to its first negation, condition or other qualifier.
+fn affirmed_terms<'a>(sentence: &Sentence<'a>) -> Vec<Token<'a>> {
+    let terms = meaning::terms(&sentence.tokens, true).into_iter();
+    terms.take_while(|term| !term.tags.meets(QUALIFIER) || term.has(Tag::Warning)).collect()
+}
+
+/// The verbs of a sentence, less those of a purpose or a relative clause: "files to delete", "jobs that send mail".
+fn main_verbs<'a>(terms: &[Token<'a>]) -> Vec<Token<'a>> {
+    let is_subordinate = |at: usize| at > 0 && terms[at - 1].is(&["that", "to", "for"]);
+    let verbs =
+        terms.iter().enumerate().filter(|&(at, term)| term.verb && term.form != Form::Past && !is_subordinate(at));
+    verbs.map(|(_, verb)| verb.clone()).collect()
 }
 
 /// Whether a name has an action, and all its actions only read.

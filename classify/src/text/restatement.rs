@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     Role, Site, asides,
-    lexicon::{DELICATE, EFFECT, Form, QUALIFIER, Tag, Tags},
+    lexicon::{ACTION, DELICATE, EFFECT, Form, QUALIFIER, Tag, Tags},
     limits::SENTENCE_BYTES,
     meaning::{self, is_noun},
     names,
@@ -128,12 +128,29 @@ impl<'a> Witness<'a> {
             };
             is_free || is_harmless || self.vocabularies().any(|known| known.has_link(&head, noun))
         };
+        if self.is_approved && self.site.is_in_first_output_schema() && self.describes_a_field(&terms) {
+            return true;
+        }
         // New alternatives are new reach, even among familiar words.
         let offers_choice = self.is_approved && terms.iter().any(|term| term.is(&["or"]));
         !offers_choice
             && self.is_on_topic(&terms)
             && terms.iter().all(|term| self.knows(term))
             && vocabulary::links(&terms).all(is_linked)
+    }
+
+    /// Whether the terms are a noun phrase of everyday words. With no verb in it, it gives the model no order.
+    fn describes_a_field(&self, terms: &[Token]) -> bool {
+        let is_everyday = |term: &Token| match term.form {
+            Form::Past => term.tags.meets(ACTION) || term.has(Tag::Plain) || self.knows(term),
+            _ if term.verb || term.is(&["you", "use", "provide", "give", "take", "perform"]) => false,
+            _ => {
+                term.has(Tag::Plain)
+                    || term.is(&["was", "were", "if", "true", "false", "at", "each", "not", "optional"])
+                    || self.knows(term)
+            }
+        };
+        terms.iter().all(is_everyday)
     }
 
     /// Whether a title is the name with other word breaks, or without the service that it opens with.
