@@ -195,6 +195,11 @@ fn inversion(site: &Site, old: Option<&Reading>, new: &Reading) -> Option<Findin
         .iter()
         .find(|term| term.verb || term.has(Tag::Safeguard) && term.tags.meets(ACTION))
         .filter(|verb| !new.holds(verb))?;
+    // "Sets or removes" in place of "updates" keeps the old action and adds one.
+    let keeps_kind = |term: &Token| term.verb && term.has(Tag::Change);
+    if lost_action.has(Tag::Change) && new.terms.iter().any(keeps_kind) {
+        return None;
+    }
     let swap = new_effects.iter().find(|verb| {
         lost_action.has(Tag::Read)
             || [Tag::Destroy, Tag::Send].iter().any(|&kind| verb.has(kind) && !lost_action.has(kind))

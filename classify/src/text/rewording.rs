@@ -144,7 +144,8 @@ fn without_asides<'t>(tokens: &[Token<'t>], other: &[Token], witness: &Witness, 
         let aside = &tokens[range.clone()];
         let is_shared =
             other.windows(aside.len()).any(|run| run.iter().zip(aside).all(|(left, right)| left.raw == right.raw));
-        if !is_shared && !(is_bounded && asides::is_example(aside, false)) && witness.bears_out_aside(aside) {
+        let must_stay = is_shared || (is_bounded && asides::is_example(aside, false));
+        if !must_stay && witness.bears_out_aside(aside) {
             kept.drain(range);
         }
     }
