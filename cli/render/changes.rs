@@ -35,12 +35,19 @@ pub fn class_style(class: Class) -> Style {
 
 /// Whether a [`Detail::Summary`] of these changes leaves some out.
 pub fn is_abridged(changes: &[Change]) -> bool {
-    let folds = fold::by_message(changes);
-    folds.len() > SUMMARY_ROWS || folds.iter().map(|fold| 1 + fold.by_values().len()).sum::<usize>() > SUMMARY_ROWS
+    fold::by_message(changes).len() > SUMMARY_ROWS
+        || lay_out(changes, Detail::Changes, false).lines.len() > SUMMARY_ROWS
 }
 
 pub fn page(changes: &[Change], detail: Detail) -> Page {
-    let abridged = detail == Detail::Summary && is_abridged(changes);
+    match detail {
+        Detail::Summary if is_abridged(changes) => lay_out(changes, detail, true),
+        Detail::Summary => lay_out(changes, Detail::Changes, false),
+        _ => lay_out(changes, detail, false),
+    }
+}
+
+fn lay_out(changes: &[Change], detail: Detail, abridged: bool) -> Page {
     let mut page = Page::default();
     for class in [Class::SemanticsInverting, Class::CapabilityExpanding, Class::Cosmetic] {
         let of_class = || changes.iter().filter(|change| change.class == class);

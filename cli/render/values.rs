@@ -14,6 +14,8 @@ const CONTEXT_CHARACTERS: usize = 40;
 /// How much of a changed phrase or value a summary shows.
 const SUMMARY_CHARACTERS: usize = 160;
 const SUMMARY_LINES: usize = 6;
+/// Keeps one rewritten file from burying the other changes.
+const CHANGES_LINES: usize = 24;
 
 pub fn lines(change: &Change, indent: usize, detail: Detail) -> Vec<Line> {
     let is_catalog_entry =
@@ -35,9 +37,14 @@ pub fn lines(change: &Change, indent: usize, detail: Detail) -> Vec<Line> {
             }
         }
     };
-    if detail == Detail::Summary && lines.len() > SUMMARY_LINES {
-        let hidden = lines.drain(SUMMARY_LINES - 1..).count();
-        lines.push(Line::indented(indent).dim(format!("… {hidden} more lines")));
+    let most_lines = match detail {
+        Detail::Summary => SUMMARY_LINES,
+        Detail::Changes => CHANGES_LINES,
+        Detail::Everything => usize::MAX,
+    };
+    if lines.len() > most_lines {
+        let hidden = lines.drain(most_lines - 1..).count();
+        lines.push(Line::indented(indent).dim(format!("… {hidden} more lines, which --full shows")));
     }
     if let Some(witness) = &change.witness {
         lines.push(Line::indented(indent).dim("now accepted: ").plain(clip(&canonical::to_string(witness), detail)));

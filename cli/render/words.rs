@@ -5,6 +5,9 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 /// Past this many differing tokens, alignment is too slow to be worth it, and the two middles are shown whole.
 const MOST_ALIGNED_TOKENS: usize = 4000;
 
+/// A version or a short name reads better whole than with its parts aligned.
+const LONGEST_WHOLE_TOKEN: usize = 40;
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Piece {
     Same(String),
@@ -14,6 +17,10 @@ pub enum Piece {
 
 /// Changed words that only a space separates are joined, so that a reworded phrase reads as one.
 pub fn by_word(old: &str, new: &str) -> Vec<Piece> {
+    let is_one_token = |text: &str| text.len() <= LONGEST_WHOLE_TOKEN && !text.contains([' ', '\n', ',']);
+    if is_one_token(old) && is_one_token(new) {
+        return align(&[old], &[new], |_| false);
+    }
     align(&words(old), &words(new), |gap| gap == " ")
 }
 

@@ -7,12 +7,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use countersign_capture::{bundle, input, live::Era, secrets};
+use countersign_capture::{
+    bundle, input,
+    live::Era,
+    registry::{self, Spec},
+    secrets,
+};
 use countersign_schemas::{Digest, Kind, Snapshot};
 
 use crate::{
     commands::live::{self, Listed, LiveOptions},
-    context::Context,
+    context::{self, Context},
     error::Failure,
 };
 
@@ -136,6 +141,11 @@ pub fn capture(
         Captured::labelled(content::read(bytes, label, subject, options.kind)?, label)
     } else if live::is_url(source) {
         options.live.list_url(source)?.into()
+    } else if Spec::is_spec(source) {
+        let folder = context::working_dir()?;
+        let package = source.parse().and_then(|spec| registry::fetch(&spec, &folder));
+        let package = package.map_err(|error| Failure::about(without_credentials(source), error))?;
+        Captured::labelled(package.snapshot, package.source)
     } else if source.contains("://") {
         return Err(Failure::about(without_credentials(source), "only http and https addresses can be read"));
     } else {

@@ -12,6 +12,7 @@ use crate::{
     commands::triage::{self, Detected},
     context::Context,
     error::{Exit, Failure, Outcome},
+    gate,
     output::{self, Format, Line, Page, Style},
     render::{self, changes::Detail},
     signing,
@@ -32,6 +33,10 @@ pub struct Args {
     /// Sign without asking
     #[arg(long, short)]
     yes: bool,
+
+    /// With --yes, show all the text that would be shown before asking
+    #[arg(long)]
+    full: bool,
 
     /// Say why, for the log
     #[arg(long, value_name = "TEXT")]
@@ -104,17 +109,25 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let sitting = Sitting { args, context, ledger: &ledger, detected: detected.as_ref() };
     let targets = match &detected {
         Some(detected) => vec![target_of(detected)],
-        None => args.targets.resolve(context)?.all,
+        None => args.targets.resolve(context, &ledger)?.all,
     };
     let (mut results, mut exit) = (Vec::new(), Exit::Pass);
-    for target in targets {
-        match target.captured {
-            Ok(captured) => results.push(sitting.review(&target.subject, &captured)?),
+    let is_walk = detected.is_none() && !args.targets.source.is_given() && args.until.is_none() && args.mask.is_empty();
+    for target in &targets {
+        match &target.captured {
+            Ok(_) if is_walk && passes(&ledger, target)? => {}
+            Ok(captured) => {
+                let keep = args.keep || has_passing_namesake(&ledger, target, &targets)?;
+                results.push(sitting.review(&target.subject, captured, keep)?);
+            }
             Err(failure) => {
                 output::notify(&failure.page());
                 exit = exit.max(failure.exit);
             }
         }
+    }
+    if results.is_empty() && exit == Exit::Pass {
+        context.show(&Line::new().plain("Nothing is blocked, so there is nothing to approve.").into())?;
     }
     if results.iter().any(|result| result.outcome == ApproveOutcome::Declined) {
         exit = exit.max(Exit::Blocked);
@@ -125,13 +138,29 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     Ok(exit)
 }
 
+fn passes(ledger: &Ledger, target: &Target) -> Result<bool, Failure> {
+    let Ok(captured) = &target.captured else { return Ok(false) };
+    Ok(gate::decide(ledger, &target.subject, &captured.snapshot)?.passes())
+}
+
+/// Two clients may launch one name in two ways. Approving the second must not then undo the first.
+fn has_passing_namesake(ledger: &Ledger, target: &Target, all: &[Target]) -> Result<bool, Failure> {
+    let kind = |target: &Target| target.captured.as_ref().ok().map(|captured| captured.snapshot.kind());
+    for other in all.iter().filter(|other| other.subject == target.subject && !std::ptr::eq(*other, target)) {
+        if kind(other) == kind(target) && passes(ledger, other)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 fn target_of(Detected { id, subject, snapshot, label, .. }: &Detected) -> Target {
     let captured = Captured::labelled(snapshot.clone(), label);
     Target { subject: subject.clone(), captured: Ok(captured), words: vec!["--detection".into(), id.short()] }
 }
 
 impl Sitting<'_> {
-    fn review(&self, subject: &str, captured: &Captured) -> Result<ApproveResult, Failure> {
+    fn review(&self, subject: &str, captured: &Captured, keep: bool) -> Result<ApproveResult, Failure> {
         let args = self.args;
         let draft = match args.mask.as_slice() {
             [] => Draft::new(self.ledger, subject, &captured.snapshot, &args.except)?,
@@ -147,12 +176,12 @@ impl Sitting<'_> {
                 .hint("nothing was signed; run it without --expect to review what is there now")
                 .with_exit(Exit::Blocked));
         }
-        let terms = Terms { note: args.note.clone(), until: args.until, keep: args.keep };
+        let terms = Terms { note: args.note.clone(), until: args.until, keep };
         let mut resolved = Vec::new();
         let signature = if draft.is_already_approved(&terms) && self.detected.is_none_or(|one| one.is_resolved) {
             Some(Signature { outcome: Tally::Unchanged, entry: None })
         } else {
-            let detail = if args.yes { Detail::Changes } else { Detail::Everything };
+            let detail = if args.yes && !args.full { Detail::Changes } else { Detail::Everything };
             self.context.show(&render::verdict::review(&draft, &captured.label, detail))?;
             if self.is_confirmed(&draft)? {
                 Some(self.sign(&draft, &terms, &captured.snapshot, &mut resolved)?)
@@ -223,6 +252,9 @@ fn outcome_page(draft: &Draft, signature: Option<&Signature>, keep: bool) -> Pag
     let mut page = Page::from(Line::new().styled(Style::Good, word).plain(what).unwrapped());
     if let Some(entry) = signature.entry {
         page.push(Line::indented(2).dim(format!("entry {}; commit the ledger's folder to share it", entry.short())));
+    }
+    if keep && signature.entry.is_some() {
+        page.push(Line::indented(2).dim("its other approved versions stay approved"));
     }
     if let Tally::Pending { votes, quorum } = signature.outcome {
         page.push(

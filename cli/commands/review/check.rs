@@ -95,7 +95,7 @@ struct Checked {
 pub fn run(args: &Args, context: &Context) -> Outcome {
     context.allow_formats(review::FORMATS)?;
     let ledger = context.ledger()?;
-    let targets = args.targets.resolve(context)?;
+    let targets = args.targets.resolve(context, &ledger)?;
     let (mut checked, mut failures, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
     for Target { subject, captured, words } in targets.all {
         match captured {

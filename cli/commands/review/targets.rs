@@ -1,17 +1,27 @@
-//! What `check` and `approve` work on: one named source, or all that a project holds.
+//! What `check` and `approve` work on: one named source, a lock file's packages, or all that a project holds.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use countersign_capture::registry;
+use countersign_ledger::Ledger;
 
 use crate::{
+    commands::install,
     context::Context,
     error::Failure,
+    project::{self, Found},
     source::{Captured, Source},
 };
 
 #[derive(Debug, clap::Args)]
 pub struct TargetArgs {
-    /// The subject: the name under which the ledger knows it
+    /// The subject's name in the ledger. Alone: that server or skill of the project, or a package-lock.json or
+    /// pnpm-lock.yaml. With no NAME: all the project's servers and skills
     pub name: Option<String>,
+
+    /// Look in your home's configs and skills as well as the project's
+    #[arg(long, conflicts_with_all = ["source", "spawn"])]
+    user: bool,
 
     #[command(flatten)]
     pub source: Source,
@@ -26,17 +36,62 @@ pub struct Target {
 
 pub struct Targets {
     pub all: Vec<Target>,
-    /// The files that discovery read; none for a named source.
+    /// The files that were searched for subjects; none for a named source.
     pub files_read: Vec<PathBuf>,
 }
 
 impl TargetArgs {
-    pub fn resolve(&self, context: &Context) -> Result<Targets, Failure> {
-        let Some(name) = &self.name else {
-            return Err(Failure::new("give a NAME and a SOURCE"));
-        };
-        let captured = self.source.capture(context, Some(name));
-        let words = [name.clone()].into_iter().chain(self.source.words()).collect();
-        Ok(Targets { all: vec![Target { subject: name.clone(), captured, words }], files_read: Vec::new() })
+    pub fn resolve(&self, context: &Context, ledger: &Ledger) -> Result<Targets, Failure> {
+        match self.name.as_deref() {
+            Some(name) if self.source.is_given() => {
+                let captured = self.source.capture(context, Some(name));
+                let words = [name.to_owned()].into_iter().chain(self.source.words()).collect();
+                Ok(Targets { all: vec![Target { subject: name.into(), captured, words }], files_read: Vec::new() })
+            }
+            None if self.source.is_given() => Err(Failure::new("--spawn needs the subject's NAME before it")),
+            Some(name) if registry::is_lock_file(Path::new(name)) => locked_packages(ledger, Path::new(name)),
+            name => self.discover(context, name),
+        }
     }
+
+    fn discover(&self, context: &Context, name: Option<&str>) -> Result<Targets, Failure> {
+        let no_source = |name: &str| {
+            Failure::new(format!("no SOURCE was given, and the project has no server or skill named {name:?}"))
+                .hint("give both a NAME and a SOURCE, as in: countersign check notes notes.json")
+        };
+        let mut found = project::discover(context, self.user).map_err(|nothing| name.map_or(nothing, no_source))?;
+        if let Some(name) = name {
+            // A file that could not be read may be the one that holds it.
+            found.targets.retain(|target| target.subject == name || target.snapshot.is_err());
+            if found.targets.is_empty() {
+                return Err(no_source(name));
+            }
+        }
+        let target = |Found { subject, origin, snapshot }| {
+            // The name comes from a file that anyone may edit, so it must not reach a command line as an option.
+            let name = Some(subject.clone()).filter(|name| !name.starts_with('-'));
+            Target {
+                words: name.into_iter().chain(self.user.then(|| "--user".into())).collect(),
+                captured: snapshot.map(|snapshot| Captured::from_path(snapshot, &origin)),
+                subject,
+            }
+        };
+        Ok(Targets { all: found.targets.into_iter().map(target).collect(), files_read: found.files })
+    }
+}
+
+fn locked_packages(ledger: &Ledger, lock_file: &Path) -> Result<Targets, Failure> {
+    let target = |locked: Result<(String, registry::Package), Failure>| match locked {
+        Ok((subject, package)) => Target {
+            words: vec![subject.clone(), package.source.clone()],
+            captured: Ok(Captured {
+                path: Some(lock_file.into()),
+                ..Captured::labelled(package.snapshot, package.source)
+            }),
+            subject,
+        },
+        Err(failure) => Target { subject: lock_file.display().to_string(), captured: Err(failure), words: Vec::new() },
+    };
+    let all = install::locked_packages(ledger, lock_file)?.into_iter().map(target).collect();
+    Ok(Targets { all, files_read: vec![lock_file.into()] })
 }
