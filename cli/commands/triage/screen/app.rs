@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use countersign_ledger::Status;
+use countersign_ledger::{Detection, Status};
 
 use crate::{
     approval::Draft,
@@ -114,6 +114,16 @@ impl App {
         self.filter();
         let position = self.shown().position(|case| Some(case.id()) == selected);
         self.select(position.unwrap_or(self.cursor));
+    }
+
+    /// Takes a newer history for one detection, which leaves the queue if that closed it.
+    pub fn update(&mut self, detection: Detection) {
+        if let Some(case) = self.cases.iter_mut().find(|case| case.id() == detection.id) {
+            case.detection = detection;
+        }
+        self.cases.retain(|case| self.shows_closed || case.status().is_open());
+        self.filter();
+        self.select(self.cursor);
     }
 
     pub fn set_search(&mut self, search: String) {

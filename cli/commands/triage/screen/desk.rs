@@ -39,7 +39,7 @@ impl Desk<'_> {
         let draft_less = |except: &[String]| Draft::new(self.ledger, &detected.subject, &detected.snapshot, except);
         let whole = draft_less(&[])?;
         if cursor.is_some() && whole.verdict.kind != Kind::Catalog {
-            return Err(Failure::new(format!("a {} is approved whole, with a", whole.verdict.kind)));
+            return Err(Failure::new("only a catalog's items can be left out; press a to approve it whole"));
         }
         let items = Fold { changes: whole.verdict.changes.iter().collect() }.items();
         let changed_items = items.into_iter().filter(|item| !item.is_empty()).map(str::to_owned).collect();
@@ -55,6 +55,7 @@ impl Desk<'_> {
     pub fn sign(&mut self, app: &mut App, decision: Decision, signer: &dyn Signer) -> Result<(), Failure> {
         let Some(case) = app.selected() else { return Ok(()) };
         let subject = &case.detect().subject;
+        let (id, is_amendment) = (case.id().hex(), matches!(decision, Decision::Amend(_)));
         let (done, remark) = match decision {
             Decision::Approve(proposal) => (self.approve(&proposal, signer)?, ""),
             Decision::Revoke { note } => {
@@ -65,7 +66,7 @@ impl Desk<'_> {
             }
             Decision::Amend(amendment) => {
                 // Someone may have judged it since the queue was read.
-                let dispose = amendment.applied_to(&case::find_one(self.ledger, &case.id().hex())?)?;
+                let dispose = amendment.applied_to(&case::find_one(self.ledger, &id)?)?;
                 let done = describe_judgement(case, &dispose);
                 let remark = if dispose.status.is_open() { "" } else { NEVER_OPENS };
                 self.ledger.append(vec![Statement::Dispose(dispose)], &[], signer, Utc::now())?;
@@ -74,7 +75,12 @@ impl Desk<'_> {
         };
         self.minutes.push(Line::new().plain(&done));
         app.notice = Some(Line::new().styled(Style::Good, done).plain(" ").plain(remark));
-        self.reload(app)
+        if !is_amendment {
+            return self.reload(app);
+        }
+        // A judgement changes no grade, so a long queue need not be compared again.
+        app.update(case::find_one(self.ledger, &id)?);
+        Ok(())
     }
 
     fn approve(&self, proposal: &Proposal, signer: &dyn Signer) -> Result<String, Failure> {

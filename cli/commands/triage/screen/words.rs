@@ -38,7 +38,7 @@ pub fn list(app: &App, now: DateTime<Utc>) -> (Line, Vec<Vec<Line>>, usize) {
                 .styled(describe::severity_style(severity), severity.as_str())
                 .plain(" ")
                 .strong(&case.detect().subject),
-            Line::new().plain(standing).dim(&case.grade.rule),
+            Line::new().plain(" ").plain(standing).dim(&case.grade.rule),
         ]
     };
     let title = Line::new().plain(format!("Queue {}/{}", app.cursor + 1, app.shown().len()));
@@ -72,7 +72,7 @@ pub fn pane(app: &App) -> Page {
 /// The explanation of the selected detection's rule, with its title.
 pub fn advice(app: &App) -> Option<(Line, Page)> {
     let case = app.selected().filter(|_| !matches!(app.mode, Mode::Help | Mode::Approve { .. }))?;
-    let rule = Rule::find(&case.grade.rule)?;
+    let rule = Rule::find(&case.grade.rule).or_else(|| Rule::find(&case.changes.first()?.rule))?;
     Some((Line::new().strong(rule.id), Page { lines: describe::advice(rule).into() }))
 }
 
