@@ -85,11 +85,11 @@ fn section(result: &Reviewed, detail: Detail) -> String {
 fn diff_block(page: &Page) -> String {
     let marked = page.wrapped(BLOCK_COLUMNS).lines.into_iter().map(|line: Line| {
         let has = |wanted| line.spans().any(|(style, _)| style == wanted);
-        let mark = match (has(Style::Removed), has(Style::Added)) {
-            (true, true) => '!',
-            (true, false) => '-',
-            (false, true) => '+',
-            (false, false) => ' ',
+        let mark = match (has(Style::Removed), has(Style::Added), has(Style::Dim)) {
+            (false, false, _) => ' ',
+            (true, false, false) => '-',
+            (false, true, false) => '+',
+            _ => '!',
         };
         format!("{mark} {}\n", line.spans().map(|(_, text)| text).collect::<String>())
     });

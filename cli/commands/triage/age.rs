@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 const UNITS: [(char, i64); 5] = [('w', 7 * 86_400), ('d', 86_400), ('h', 3600), ('m', 60), ('s', 1)];
+const CLOCK_SKEW: TimeDelta = TimeDelta::days(1);
 
 pub fn parse(text: &str) -> Result<TimeDelta, &'static str> {
     let in_unit = |&(unit, seconds): &(char, i64)| {
@@ -10,6 +11,11 @@ pub fn parse(text: &str) -> Result<TimeDelta, &'static str> {
         TimeDelta::try_seconds(i64::from(number) * seconds)
     };
     UNITS.iter().find_map(in_unit).ok_or("expected a whole number and one of s, m, h, d and w, as in 7d")
+}
+
+/// A sensor sets a detection's time, and one dated far ahead would otherwise never grow old.
+pub fn exceeds(age: TimeDelta, limit: TimeDelta) -> bool {
+    age >= limit || age < -CLOCK_SKEW
 }
 
 /// In its largest whole unit up to days: `3d`.
@@ -22,6 +28,12 @@ pub fn short(age: TimeDelta) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_date_far_ahead_is_overdue() {
+        let ages = [-48, -1, 167, 168].map(|hours| exceeds(TimeDelta::hours(hours), TimeDelta::weeks(1)));
+        assert_eq!(ages, [true, false, false, true]);
+    }
 
     #[test]
     fn an_age_needs_a_whole_number_and_a_unit() {

@@ -46,6 +46,7 @@ fn comparison(case: &Case, detail: Detail) -> Page {
         (Some(divergence), Some(reference)) => {
             page.push(vantage(Style::Removed, "[-reference-]", reference, &divergence.reference));
             page.push(vantage(Style::Added, "{+agent+}", detect.observed, &divergence.agent));
+            page.push(Line::new().dim("This is no change over time: “now” and “new” mean what the agent was shown."));
         }
         (_, Some(baseline)) => {
             page.push(Line::new().dim(format!("approved {} -> seen {}", baseline.short(), detect.observed.short())));

@@ -17,9 +17,6 @@ use crate::{
     output::{self, Format, Line, Page, Style, count},
 };
 
-/// A sensor sets a detection's time. One dated further ahead than this would otherwise never grow old.
-const CLOCK_SKEW: TimeDelta = TimeDelta::days(1);
-
 /// List recorded detections, worst first; the open ones by default. Also has --format jsonl and csv
 #[derive(Debug, clap::Args)]
 #[command(
@@ -111,8 +108,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     }
 
     let is_overdue = |case: &&Case| {
-        let is_old = |limit| case.age(now) >= limit || case.age(now) < -CLOCK_SKEW;
-        case.status() == Status::New && args.fail_older_than.is_some_and(is_old)
+        case.status() == Status::New && args.fail_older_than.is_some_and(|limit| age::exceeds(case.age(now), limit))
     };
     let overdue: Vec<_> = cases.iter().filter(is_overdue).map(|case| case.id().short()).collect();
     if !overdue.is_empty() {

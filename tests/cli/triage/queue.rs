@@ -24,6 +24,15 @@ fn the_same_drift_is_one_detection_on_any_machine_and_other_drift_is_another() {
 }
 
 #[test]
+fn without_a_sensor_key_the_block_stands_and_the_remedy_is_named() {
+    let world = world();
+    fs::remove_file(world.countersign_home().join("keys/sensor")).unwrap();
+    let unrecorded = world.check("files", &inverted(), &["--record"]).expect(1).says("was not recorded");
+    world.run_suggested(&unrecorded, "hint: enrol one:", &[]).expect(0);
+    record(&world, "files", &inverted(), &[]);
+}
+
+#[test]
 fn a_new_order_opens_no_detection() {
     let world = World::with_ledger();
     let requiring = |names: [&str; 2]| json!([{"name": "a", "inputSchema": {"type": "object", "required": names}}]);

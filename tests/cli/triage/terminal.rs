@@ -10,7 +10,7 @@ use crate::support::Run;
 
 const DEADLINE: Duration = Duration::from_secs(120);
 /// Runs the screen with its process id in `pid`, then says how it ended and whether the terminal's modes are back.
-const SCRIPT: &str = r#"before=$(stty -g); echo "the shell"; sh -c 'echo $$ >pid; exec countersign triage'; code=$?
+const SCRIPT: &str = r#"ulimit -c 0; before=$(stty -g); echo "the shell"; sh -c 'echo $$ >pid; exec countersign triage'; code=$?
     [ "$before" = "$(stty -g)" ] && echo "restored after exit $code"; sleep 600"#;
 
 /// A tmux server of the world's own, with one 80x24 window.
@@ -118,7 +118,7 @@ fn it_follows_a_resize_and_honours_no_color() {
 #[test]
 #[ignore = "needs tmux"]
 fn a_signal_gives_the_terminal_back() {
-    for (signal, number) in [("HUP", 1), ("INT", 2), ("TERM", 15)] {
+    for (signal, number) in [("HUP", 1), ("INT", 2), ("QUIT", 3), ("TERM", 15)] {
         let world = World::with_ledger();
         let tmux = Tmux::triage(&world, &[]);
         Run::of(world.program("sh").args(["-c", &format!("kill -{signal} $(cat pid)")])).expect(0);

@@ -5,7 +5,6 @@ mod desk;
 mod keys;
 #[cfg(test)]
 mod picture;
-mod signals;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -24,7 +23,7 @@ use crate::{
     context::Context,
     error::{Exit, Failure, Outcome},
     output::{self, Format, Line, Page, Style},
-    signing,
+    platform, signing,
 };
 use app::{App, Mode, Request};
 use desk::Desk;
@@ -73,7 +72,7 @@ fn sit(app: &mut App, desk: &mut Desk) -> io::Result<()> {
             None => Ok(()),
             Some(Request::Quit) => return Ok(()),
             Some(Request::Redraw) => screen.redraw_all().map(Ok)?,
-            Some(Request::Suspend) => screen.aside(signals::suspend).map(Ok)?,
+            Some(Request::Suspend) => screen.aside(platform::suspend).map(Ok)?,
             Some(Request::Reload) => desk.reload(app),
             Some(Request::Propose(except)) => desk.propose(app, except),
             Some(Request::Sign(decision)) => {

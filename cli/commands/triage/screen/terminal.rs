@@ -20,7 +20,7 @@ use ratatui::{
     },
 };
 
-use super::signals;
+use crate::platform;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -38,7 +38,7 @@ impl FullScreen {
                 give_back();
                 report_panic(panic);
             }));
-            installed = signals::before_fatal_signal(|| {
+            installed = platform::before_fatal_signal(|| {
                 // Held until the process ends, so that no frame is drawn over the shell.
                 std::mem::forget(io::stdout().lock());
                 give_back();

@@ -215,7 +215,7 @@ fn a_servers_text_cannot_steer_the_terminal_and_vantages_stay_apart() {
     assert!(screen.contains(r"\u{1b}[2J\u{202e}\n") && !screen.contains(['\x1b', '\u{202e}']), "{screen}");
     assert!(screen.contains(&format!("[-reference-] was shown {}", reference.fingerprint().short())), "{screen}");
     assert!(screen.contains(&format!("{{+agent+}} was shown {}", agent.fingerprint().short())), "{screen}");
-    assert!(!screen.contains("approved"), "{screen}");
+    assert!(!screen.contains("-> seen"), "{screen}");
 }
 
 #[test]
