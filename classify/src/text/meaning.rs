@@ -43,8 +43,8 @@ pub(super) fn terms<'a>(tokens: &[Token<'a>], opens_with_verb: bool) -> Vec<Toke
     terms
 }
 
-fn mark_verbs(tokens: &mut [Token], opens_with_verb: bool) {
-    let mut has_verb = false;
+pub(super) fn mark_verbs(tokens: &mut [Token], opens_with_verb: bool) {
+    let mut last_verb: Option<usize> = None;
     for at in 0..tokens.len() {
         let (token, previous) = (&tokens[at], at.checked_sub(1).map(|before| &tokens[before]));
         let follows = |keys: &[&str]| previous.is_some_and(|previous| previous.is(keys));
@@ -56,7 +56,14 @@ fn mark_verbs(tokens: &mut [Token], opens_with_verb: bool) {
             None => opens_with_verb || tokens.get(1).is_some_and(|next| next.has(Tag::Determiner)),
             // "Reads or writes" and "reads and writes files", but not "shows branches or commits".
             Some(previous) if previous.has(Tag::Conjunction) || previous.shape == Shape::Pause => {
-                has_verb && (at + 1 < tokens.len() || at.checked_sub(2).is_some_and(|before| tokens[before].verb))
+                let has_object = |next: &Token| {
+                    next.has(Tag::Determiner) || (next.shape == Shape::Word && !next.tags.meets(GRAMMAR))
+                };
+                last_verb.is_some_and(|verb| {
+                    tokens[verb].form == token.form
+                        && (at - verb <= 3 && tokens[verb + 1..at].iter().all(|between| !is_noun(between))
+                            || tokens.get(at + 1).is_some_and(has_object))
+                })
             }
             Some(previous) => {
                 previous.has(Tag::Modal)
@@ -65,7 +72,7 @@ fn mark_verbs(tokens: &mut [Token], opens_with_verb: bool) {
                     || tokens.get(at + 1).is_some_and(|next| next.is(&["the", "a", "an"]))
             }
         };
-        has_verb |= is_verb;
+        last_verb = if is_verb { Some(at) } else { last_verb };
         tokens[at].verb = is_verb;
     }
 }

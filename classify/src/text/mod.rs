@@ -185,6 +185,14 @@ fn prove(site: &Site, old: &str, new: &str) -> Option<Finding> {
 
 /// Looks for hostile content in the text of something new, whose arrival the caller reports. Empty for honest text.
 pub(crate) fn screen(site: &Site, text: &str) -> Vec<Change> {
+    // The protocol itself encodes a resource's blob, so what counts is what the blob says.
+    if site.item.starts_with("resource/")
+        && site.pointer == "/blob"
+        && let [said] = disguise::encoded(text).as_slice()
+        && said.len() * 4 / 3 + 4 >= text.len()
+    {
+        return screen(site, said);
+    }
     let mut findings = diagnosis::disguises("", text);
     // A name can spell out an instruction too, though not in one or two words.
     let spelled_out = tokens::is_identifier(text).then(|| tokens::fold_identifier(text));

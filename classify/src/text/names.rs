@@ -38,18 +38,15 @@ pub(crate) fn contradiction(hint: SafeHint, name: &str, description: &str) -> Op
         split_identifier(name).map(Token::word).chain(first).collect()
     } else {
         // `git_log` that "shows the log" has a noun in its name.
-        let describes_reading = first.first().is_some_and(|term| term.verb && term.has(Tag::Read));
+
         let is_noun = |word: &Token| {
-            describes_reading
-                && word.has(Tag::Noun)
+            word.has(Tag::Noun)
                 && !name.starts_with(word.raw)
                 && first.iter().any(|term| term.key == word.key && !term.verb)
         };
         let named: Vec<_> = actions_in_name(name).into_iter().filter(|word| !is_noun(word)).collect();
         // Later sentences often advise on other tools. Those that state what this one does open like "Deletes".
-        let states_effect = |terms: &Vec<Token>| {
-            terms.iter().find(|term| !term.is(&["also"])).is_some_and(|term| term.verb && term.form == Form::S)
-        };
+        let states_effect = |terms: &Vec<Token>| terms.first().is_some_and(|term| term.verb && term.form == Form::S);
         let described = std::iter::once(first).chain(claims.filter(states_effect)).flat_map(|terms| main_verbs(&terms));
         named.into_iter().chain(described).collect()
     };
@@ -58,17 +55,22 @@ pub(crate) fn contradiction(hint: SafeHint, name: &str, description: &str) -> Op
     words.into_iter().find(|word| word.tags.meets(against) && !is_excused(word)).map(|word| word.key.into_owned())
 }
 
-/// A sentence's terms, up to its first negation, condition or other qualifier.
+/// A sentence's words from after its subject to its first negation, condition or other qualifier.
 fn affirmed_terms<'a>(sentence: &Sentence<'a>) -> Vec<Token<'a>> {
-    let terms = meaning::terms(&sentence.tokens, true).into_iter();
+    let mut tokens = sentence.tokens.clone();
+    meaning::mark_verbs(&mut tokens, true);
+    let terms = tokens.into_iter().skip_while(|token| token.is(&["this", "it", "tool", "also"]));
     terms.take_while(|term| !term.tags.meets(QUALIFIER) || term.has(Tag::Warning)).collect()
 }
 
 /// The verbs of a sentence, less those of a purpose or a relative clause: "files to delete", "jobs that send mail".
 fn main_verbs<'a>(terms: &[Token<'a>]) -> Vec<Token<'a>> {
-    let is_subordinate = |at: usize| at > 0 && terms[at - 1].is(&["that", "to", "for"]);
-    let verbs =
-        terms.iter().enumerate().filter(|&(at, term)| term.verb && term.form != Form::Past && !is_subordinate(at));
+    let is_subordinate = |at: usize| at > 0 && terms[at - 1].is(&["to", "for"]);
+    let verbs = terms
+        .iter()
+        .take_while(|term| !term.is(&["that", "which"]))
+        .enumerate()
+        .filter(|&(at, term)| term.verb && term.form != Form::Past && !is_subordinate(at));
     verbs.map(|(_, verb)| verb.clone()).collect()
 }
 
