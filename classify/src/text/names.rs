@@ -4,7 +4,7 @@ use super::{
     is_alignable,
     lexicon::{self, ACTION, EFFECT, Form, QUALIFIER, Tag, Tags},
     meaning,
-    sentences::{self, Sentence},
+    sentences::{self, Place, Sentence},
     tokens::{Token, fold_identifier, split_identifier},
 };
 
@@ -32,7 +32,11 @@ pub(crate) fn contradiction(hint: SafeHint, name: &str, description: &str) -> Op
         SafeHint::ClosedWorld => Tags::of(&[Tag::Network]),
     };
     let sentences = sentences::split(description);
-    let mut claims = sentences.iter().filter(|sentence| is_alignable(sentence)).map(affirmed_terms);
+    // Text under a heading is mostly about parameters or uses, unless the description opens that way.
+    let opening = sentences.iter().position(|sentence| sentence.place != Place::Heading).unwrap_or_default();
+    let later = sentences.iter().skip(opening + 1).filter(|sentence| sentence.heading.is_empty());
+    let mut claims =
+        sentences.get(opening).into_iter().chain(later).filter(|sentence| is_alignable(sentence)).map(affirmed_terms);
     let first = claims.next().unwrap_or_default();
     let words: Vec<_> = if hint == SafeHint::ClosedWorld {
         split_identifier(name).map(Token::word).chain(first).collect()
