@@ -9,11 +9,12 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 const USAGE: &str = "\
-usage: score CASES.jsonl [--part working|held-out|all] [--misses] [--require CLEARED,PROVEN,EXACT]
+usage: score CASES.jsonl [--part working|held-out|all] [--misses] [--inferred] [--require CLEARED,PROVEN,EXACT]
 
 Each line of CASES is {\"id\", \"before\", \"after\", \"label\"}, where before and after are catalogs.
   --part      the third of the cases that a hash of the id sets aside, the rest, or all (the default)
   --misses    list each case whose class differs from its label, with its changes
+  --inferred  list those too that are cleared but not proven
   --require   exit 1 if any case that needs review is cleared, or a row is under its percentage";
 
 const CLASSES: [Class; 3] = [Class::Cosmetic, Class::CapabilityExpanding, Class::SemanticsInverting];
@@ -54,6 +55,7 @@ struct Options {
     file: String,
     held_out: Option<bool>,
     misses: bool,
+    inferred: bool,
     required: Option<[f64; 3]>,
 }
 
@@ -72,6 +74,7 @@ fn options() -> Fallible<Options> {
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
             "--misses" => options.misses = true,
+            "--inferred" => (options.misses, options.inferred) = (true, true),
             "--part" => match arguments.next().as_deref() {
                 Some("working") => options.held_out = Some(false),
                 Some("held-out") => options.held_out = Some(true),
@@ -102,7 +105,7 @@ fn run(options: &Options) -> Fallible<bool> {
         return Err(format!("{}: no cases", options.file).into());
     }
     if options.misses {
-        print_misses(&cases);
+        print_misses(&cases, options.inferred);
     }
     println!("{}: {} cases\n", options.file, cases.len());
     print_matrix(&cases);
@@ -137,8 +140,11 @@ fn catalog(source: &Value) -> Fallible<Snapshot> {
     Ok(builder.build())
 }
 
-fn print_misses(cases: &[Graded]) {
-    for case in cases.iter().filter(|case| case.class != case.label) {
+fn print_misses(cases: &[Graded], inferred: bool) {
+    for case in cases
+        .iter()
+        .filter(|case| case.class != case.label || (inferred && case.class == Class::Cosmetic && !case.is_proven()))
+    {
         println!("{}: labelled {}, graded {}", visible::escape(&case.id), case.label, case.class);
         for change in case.changes.iter().filter(|change| change.class == case.class) {
             let line = format!("{} {}: {}", change.rule, change.pointer, change.message);

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
-use super::report::{Field, Report};
+use super::{
+    report::{Field, Report},
+    title,
+};
 use crate::{
     Rule, rules,
-    text::{self, Role, SafeHint},
+    text::{self, SafeHint},
 };
 
 struct Hint {
@@ -86,7 +89,7 @@ pub(super) fn diff(report: &mut Report, annotations: &Field, tool: &Field) {
     }
     report.object(&readable, |report, field| {
         let Some(hint) = HINTS.iter().find(|hint| hint.key == field.key) else {
-            return if field.key == "title" { title(report, field, tool) } else { report.unknown_field(field) };
+            return if field.key == "title" { title::diff(report, field, tool) } else { report.unknown_field(field) };
         };
         let (was_safe, is_safe, claim) = (hint.is_safe(field.old), hint.is_safe(field.new), hint.claim);
         let is_moot = hint.is_about_writes && is_read_only;
@@ -111,19 +114,6 @@ pub(super) fn diff(report: &mut Report, annotations: &Field, tool: &Field) {
             report.field(&rules::HINT_SAFE_ADDED, field, format!("The tool is now marked {claim}."));
         }
     });
-}
-
-/// A title that the tool already showed in its other title field has only moved.
-fn title(report: &mut Report, field: &Field, tool: &Field) {
-    let outer = tool.member("title");
-    let has_moved = |from: Option<&Value>, to: Option<&Value>| from.is_some_and(Value::is_string) && from == to;
-    if (field.old.is_none() && has_moved(outer.old, field.new))
-        || (field.new.is_none() && has_moved(field.old, outer.new))
-    {
-        report.respelled(field);
-    } else {
-        report.text_field(Role::Title, field);
-    }
 }
 
 /// A first approval should not miss a tool that deletes and calls itself read-only.

@@ -9,6 +9,7 @@ mod report;
 mod resource;
 mod schema;
 mod server;
+mod title;
 mod tool;
 mod words;
 
@@ -125,7 +126,7 @@ fn listed<'f>(report: &mut Report, whole: &Field<'f>, noun: &str, own_field: imp
                 report.screen(&field.pointer, field.new.unwrap_or_default());
             }
             "description" => report.text_field(Role::Description, field),
-            "title" => report.text_field(Role::Title, field),
+            "title" => title::diff(report, field, whole),
             "icons" => icons::diff(report, field),
             "_meta" => meta::diff(report, field),
             _ => own_field(report, field),

@@ -209,7 +209,7 @@ impl<'a> Report<'a> {
             .split(' ')
             .filter(|run| run.len() > 2 && !run.bytes().all(|byte| byte.is_ascii_hexdigit()))
             .collect();
-        let is_terse = runs.len() <= PATTERN_WORDS && words::is_name(&runs.join(" "));
+        let is_terse = runs.len() <= PATTERN_WORDS && words::is_label(&runs.join(" "));
         self.short_text(pointer, pattern, is_terse && letters.is_ascii())
     }
 
@@ -217,6 +217,12 @@ impl<'a> Report<'a> {
     pub fn short_text(&mut self, pointer: &str, text: &str, is_short: bool) -> bool {
         let before = self.changes.len();
         self.screen_text(|| pointer.to_owned(), "", text);
+        // A model reads `snake_case` and `camelCase` as the words that they are.
+        if let words @ [_, _, _, ..] = words::split(text).as_slice()
+            && self.changes.len() == before
+        {
+            self.screen_text(|| pointer.to_owned(), "", &words.join(" "));
+        }
         if self.changes.len() == before && !is_short {
             let text = Value::from(text);
             let message = format!("New text stands where a name belongs: {}.", words::quote(&text));

@@ -80,7 +80,7 @@ pub(super) fn identity(report: &mut Report, whole: &Field) {
             report.field(&rules::SERVER_INFO_CHANGED, field, format!("The server gives its version as {version}."));
         }
         ("name" | "version", Some(Some(text))) => {
-            label(report, field, text, words::is_name(&text.replace(|letter: char| letter.is_ascii_digit(), "")))
+            label(report, field, text, words::is_label(&text.replace(|letter: char| letter.is_ascii_digit(), "")))
         }
         ("websiteUrl", Some(Some(address))) => label(report, field, address, icons::is_plain_address(address)),
         _ => report.unknown_field(field),

@@ -33,10 +33,21 @@ pub(super) fn squash(name: &str) -> String {
     split(name).concat()
 }
 
+/// Whether `label` has the words of `name` and no others, in plain letters.
+pub(super) fn spells(label: &str, name: &str) -> bool {
+    let is_plain = label.chars().all(|letter| letter.is_ascii_alphanumeric() || " _-".contains(letter));
+    is_plain && (split(label) == split(name) || split(label) == [squash(name)])
+}
+
 /// Whether `text` is short and plain enough to be an identifier or a label, and neither a sentence nor an address.
-pub(super) fn is_name(text: &str) -> bool {
+pub(super) fn is_label(text: &str) -> bool {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " _-./:@$+*#".contains(letter);
     text.len() <= NAME_LENGTH && text.chars().all(is_plain) && !text.contains("://") && split(text).len() <= NAME_WORDS
+}
+
+/// Whether `text` is a label that does not read as a phrase: an identifier, or two words.
+pub(super) fn is_name(text: &str) -> bool {
+    is_label(text) && text.split(' ').count() <= 2
 }
 
 /// The letters of a regular expression that stand for themselves, with all else blanked out.

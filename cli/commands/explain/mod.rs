@@ -1,17 +1,146 @@
 //! The rule catalogue.
 
-use crate::{context::Context, error::Outcome};
+#[cfg(test)]
+mod manual;
+
+use countersign_classify::Rule;
+use countersign_schemas::{Basis, Class};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    context::Context,
+    error::{Exit, Failure, Outcome},
+    output::{self, Line, Page},
+    render::changes::class_style,
+};
+
+const WORST_FIRST: [Class; 3] = [Class::SemanticsInverting, Class::CapabilityExpanding, Class::Cosmetic];
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Say what a rule means and what to check, or list all the rules
+    #[command(after_help = "Example:\n  countersign explain input_enum_widened")]
+    Explain {
+        /// A rule's id, as reports show it
+        rule: Option<String>,
+    },
+}
+
+/// What `countersign explain` prints.
+#[derive(Serialize, JsonSchema)]
+struct ExplainReport {
+    /// The rule that was asked for, or all of them by id.
+    rules: Vec<Explanation>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Explanation {
+    /// The stable name that changes and policies use.
+    id: &'static str,
+    class: Class,
+    basis: Basis,
+    /// Whether its changes take something away, and so may break callers.
+    narrows: bool,
+    /// What happened.
+    summary: &'static str,
+    /// Why it matters, or why it does not.
+    risk: &'static str,
+    /// What a reviewer should check.
+    review: &'static str,
+    /// The items of an example before the change, as the text of a JSON object.
+    example_old: &'static str,
+    /// The same items after it.
+    example_new: &'static str,
+}
+
+impl From<&Rule> for Explanation {
+    fn from(&Rule { id, class, basis, narrows, summary, risk, review, example_old, example_new, .. }: &Rule) -> Self {
+        Self { id, class, basis, narrows, summary, risk, review, example_old, example_new }
+    }
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Outcome {
-        match self {}
+    pub fn run(self, context: &Context) -> Outcome {
+        let Self::Explain { rule } = self;
+        context.allow_formats(&[])?;
+        let rule = rule.as_deref().map(find).transpose()?;
+        let rules = rule.as_ref().map_or(Rule::all(), std::slice::from_ref);
+        let report = ExplainReport { rules: rules.iter().map(|&rule| rule.into()).collect() };
+        context.report(&report, || rule.map_or_else(listing, explanation))?;
+        Ok(Exit::Pass)
+    }
+}
+
+/// The rule with this id, or an error that names the nearest.
+pub fn find(id: &str) -> Result<&'static Rule, Failure> {
+    Rule::find(id).ok_or_else(|| {
+        let failure = Failure::new(format!("there is no rule {id:?}"));
+        match nearest(id) {
+            Some(rule) => failure.hint(format!("the nearest: {}", output::command(["explain", rule.id]))),
+            None => failure.hint(format!("to list them all: {}", output::command(["explain"]))),
+        }
+    })
+}
+
+fn nearest(typed: &str) -> Option<&'static Rule> {
+    let typed = typed.to_lowercase().replace(['-', ' '], "_");
+    let likeness = |rule: &Rule| {
+        let is_part = typed.len() > 3 && rule.id.contains(&typed);
+        strsim::normalized_damerau_levenshtein(&typed, rule.id) + if is_part { 0.5 } else { 0.0 }
+    };
+    let scored = Rule::all().iter().map(|&rule| (likeness(rule), rule));
+    scored.filter(|&(score, _)| score > 0.5).max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, rule)| rule)
+}
+
+fn listing() -> Page {
+    let mut page = Page::default();
+    for class in WORST_FIRST {
+        page.push(Line::new().styled(class_style(class), class.as_str()));
+        for rule in Rule::all().iter().filter(|rule| rule.class == class) {
+            page.push(Line::indented(2).strong(rule.id).dim(format!(" ({})", traits(rule))));
+            page.push(Line::indented(4).plain(rule.summary));
+        }
+        page.blank();
+    }
+    page.next("For one rule:", &output::command(["explain", Rule::all()[0].id]));
+    page
+}
+
+fn explanation(rule: &Rule) -> Page {
+    let heading = Line::new().strong(rule.id).plain(": ").styled(class_style(rule.class), rule.class.as_str());
+    let mut page = Page::from(heading.dim(format!(" ({})", traits(rule))));
+    page.push(Line::new().plain(rule.summary));
+    let sections = [
+        ("Why it matters", rule.risk),
+        ("What to check", rule.review),
+        ("At the gate", at_the_gate(rule)),
+        ("Example, before", rule.example_old),
+        ("Example, after", rule.example_new),
+    ];
+    for (title, text) in sections {
+        page.blank();
+        page.push(Line::new().strong(title));
+        text.lines().for_each(|line| page.push(Line::indented(2).plain(line)));
+    }
+    page
+}
+
+fn traits(rule: &Rule) -> String {
+    format!("{}{}", rule.basis, if rule.narrows { ", narrows" } else { "" })
+}
+
+fn at_the_gate(rule: &Rule) -> &'static str {
+    match (rule.class, rule.basis) {
+        (Class::Cosmetic, Basis::Proven) => "Passes under the default policy.",
+        (Class::Cosmetic, _) => {
+            "Blocked under the default policy, since words or names decide it. `--pass inferred` lets it through."
+        }
+        _ => "Blocked under the default policy until someone approves it.",
     }
 }
 
 #[cfg(test)]
 pub fn json_schemas() -> Vec<(&'static str, schemars::Schema)> {
-    vec![]
+    vec![("explain", crate::json_schemas::of::<ExplainReport>())]
 }

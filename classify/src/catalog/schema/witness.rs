@@ -7,7 +7,7 @@ use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 
 use super::{
-    document::Document,
+    document::{Document, descendants},
     keywords::{self, Draft, Kinds},
     logic::{Prover, Shape, number},
     place::{Place, Step},
@@ -185,9 +185,22 @@ fn validator(document: &Document) -> Option<Validator> {
         Draft::Six => jsonschema::Draft::Draft6,
         Draft::Seven => jsonschema::Draft::Draft7,
         Draft::Y2019 => jsonschema::Draft::Draft201909,
+        // The crate checks a schema against its meta-schema, which costs a third as much for draft-07.
+        Draft::Unstated | Draft::Y2020 if reads_alike_in_draft_7(document.root) => jsonschema::Draft::Draft7,
         Draft::Unstated | Draft::Y2020 => jsonschema::Draft::Draft202012,
     };
     jsonschema::options().offline().with_draft(draft).should_validate_formats(true).build(document.root).ok()
+}
+
+fn reads_alike_in_draft_7(schema: &Value) -> bool {
+    let differs = |(key, value): (&String, &Value)| {
+        ["$", "prefixItems", "depend", "unevaluated", "contentEncoding", "contentMediaType"]
+            .iter()
+            .any(|start| key.starts_with(start))
+            || key.ends_with("Contains")
+            || (key == "format" && (value == "uuid" || value == "duration"))
+    };
+    !descendants(schema).filter_map(Value::as_object).flatten().any(differs)
 }
 
 fn first_pattern<'a>(shape: &Shape<'a>) -> Option<&'a str> {

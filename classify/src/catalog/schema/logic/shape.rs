@@ -53,8 +53,11 @@ impl<'a> Shape<'a> {
 
     /// The `anyOf` and `oneOf` lists from which no branch is chosen yet.
     pub fn unions(&self) -> impl Iterator<Item = Node<'a>> {
-        let lists = self.children("anyOf").chain(self.children("oneOf"));
-        lists.filter(|list| !self.settled.contains(&(list.value as Address)))
+        self.open("anyOf").chain(self.open("oneOf"))
+    }
+
+    pub fn open(&self, keyword: &str) -> impl Iterator<Item = Node<'a>> {
+        self.children(keyword).filter(|list| !self.settled.contains(&(list.value as Address)))
     }
 
     /// The declared properties, each with its outermost schema.

@@ -50,6 +50,8 @@ fn definitions<'a>(document: &Document<'a>) -> BTreeMap<&'a str, (&'a Value, boo
 #[derive(Default)]
 struct Arrivals<'a> {
     seen: HashSet<&'a str>,
+    /// The words that arrived with a change that goes for review.
+    shown: HashSet<&'a str>,
     names: Vec<(&'a str, &'a Value)>,
     /// The old words without case and separators, built when a definition has a new name.
     squashed: Option<HashSet<String>>,
@@ -91,6 +93,7 @@ impl<'a> Walk<'_, '_, 'a> {
     pub(super) fn new_words(&mut self) {
         let mut arrivals = Arrivals::default();
         self.find_words(self.new.root, "", false, &mut arrivals);
+        arrivals.names.retain(|(name, _)| !arrivals.shown.contains(name));
         let is_first_output = self.side == Side::Output && self.old.root.is_null();
         if let Some(&(_, first)) = arrivals.names.first().filter(|_| !is_first_output) {
             let names: Vec<_> = arrivals.names.iter().map(|&(name, _)| Value::from(name)).collect();
@@ -149,6 +152,7 @@ impl<'a> Walk<'_, '_, 'a> {
             return;
         }
         if is_announced {
+            arrivals.shown.insert(text);
             return self.report.screen_text(|| self.new.pointer(at), keyword, text);
         }
         let pointer = self.new.pointer(at);

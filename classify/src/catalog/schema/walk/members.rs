@@ -58,7 +58,12 @@ impl<'a> Walk<'_, '_, 'a> {
         let mut renamed = if are_parameters { renames::find(&removed, &added, &RENAME_SIGNS) } else { BTreeMap::new() };
         renamed.retain(|new, old| !self.is_safety(old) || self.is_safety(new));
 
-        for (&name, node) in &new {
+        // Leaves go first, so that a change in a recursive definition is named by its shortest path.
+        let mut in_order: Vec<_> = new.iter().collect();
+        in_order.sort_by_key(|(_, node)| {
+            ["properties", "items", "$ref", "anyOf", "oneOf"].iter().any(|inner| node.get(inner).is_some())
+        });
+        for (&name, node) in in_order {
             let old_name = renamed.get(name).copied().unwrap_or(name);
             let place = pair.place.inside(pair.new, Step::Property(name));
             let is_asked_for = are_parameters
@@ -160,10 +165,10 @@ impl<'a> Walk<'_, '_, 'a> {
         let successors: BTreeMap<_, _> = renamed.iter().map(|(&new, &old)| (old, new)).collect();
         for (&old_name, &entry) in &old {
             let name = successors.get(old_name).copied().unwrap_or(old_name);
-            if name != old_name || (old_declared.contains_key(name) && !new_declared.contains_key(name)) {
+            let is_gone = old_declared.contains_key(name) && !new_declared.contains_key(name);
+            if name != old_name || is_gone {
                 self.claim([entry]);
             }
-            let is_gone = old_declared.contains_key(name) && !new_declared.contains_key(name);
             if pair.mode.widening && !new.contains_key(name) && !is_gone {
                 let subject = self.subject(&pair.place.inside(pair.new, Step::Property(name)));
                 let witness = self.witness(pair, |_, value| value.is_object() && value.get(name).is_none());

@@ -74,7 +74,8 @@ struct Walk<'w, 'r, 'a> {
     approved_words: HashSet<&'a str>,
     /// Every name that the old schema declares as a property.
     approved_names: HashSet<&'a str>,
-    visited: HashSet<(PairKey, Mode)>,
+    /// The pairs that were compared, and whether each raised a doubt.
+    visited: HashMap<(PairKey, Mode), bool>,
     /// The change that was made for a pair of values. A definition may be met by many ways, and is reported once.
     reported: HashMap<(Option<Address>, Option<Address>), usize>,
     /// The pairs of values that the rules for text or for unknown fields were given.
@@ -107,7 +108,7 @@ pub(super) fn run<'a>(
         witnesses: Witnesses::new(old, new),
         approved_words,
         approved_names,
-        visited: HashSet::new(),
+        visited: HashMap::new(),
         reported: HashMap::new(),
         handed_over: HashSet::new(),
         claimed: HashSet::new(),
@@ -154,13 +155,20 @@ impl<'a> Walk<'_, '_, 'a> {
         let is_unchanged = old.kinds == new.kinds
             && old.parts.len() == new.parts.len()
             && old.parts.iter().zip(&new.parts).all(|(old, new)| prover.identical(old.value, new.value));
-        if is_unchanged || !self.visited.insert(((old.key(), new.key()), mode)) {
+        if is_unchanged {
             return;
         }
+        let (key, doubts) = (((old.key(), new.key()), mode), self.doubts);
+        if let Some(&was_doubted) = self.visited.get(&key) {
+            self.doubts += usize::from(was_doubted);
+            return;
+        }
+        self.visited.insert(key.clone(), false);
         let same_unions = old.unions().count() == new.unions().count()
             && old.unions().zip(new.unions()).all(|(old, new)| prover.identical(old.value, new.value))
-            && old.all("oneOf").count() == new.all("oneOf").count();
+            && old.open("oneOf").count() == new.open("oneOf").count();
         prover.deeper(|| if same_unions { self.compare_plain(pair) } else { self.compare_unions(pair) });
+        self.visited.insert(key, self.doubts > doubts);
     }
 
     /// Compares two shapes, leaving their `anyOf` and `oneOf` aside.

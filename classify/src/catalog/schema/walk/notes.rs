@@ -13,7 +13,7 @@ use crate::{
             keywords::{self, DEFINITIONS, Draft, Kinds},
             place::Place,
         },
-        words::{self, quote, squash},
+        words::{self, quote},
     },
     rules,
     text::Role,
@@ -154,15 +154,14 @@ impl<'a> Walk<'_, '_, 'a> {
 
     /// Whether `title` is only a name in another case, as generators write: the parameter's, or the end of the tool's.
     fn is_generated_title(&self, place: &Place, title: &Value) -> bool {
-        let is_plain =
-            |title: &&str| title.chars().all(|letter| letter.is_ascii_alphanumeric() || " _-".contains(letter));
-        let Some(title) = title.as_str().filter(is_plain) else { return false };
+        let Some(title) = title.as_str() else { return false };
         if let Some(name) = place.name() {
-            return words::split(name) == words::split(title) || words::split(title) == [squash(name)];
+            return words::spells(title, name);
         }
-        let (name, title) = (words::split(self.report.name), (!title.contains(' ')).then(|| squash(title)));
-        let mut stems = GENERATED_ENDINGS.iter().filter_map(|ending| title.as_ref()?.strip_suffix(ending));
-        stems.any(|stem| (0..name.len().min(2)).any(|start| name[start..].concat() == stem))
+        let (name, title) = (words::split(self.report.name), title.replace('_', "").to_ascii_lowercase());
+        // A server may put a prefix of its own before the names of its functions.
+        let mut stems = (0..name.len().min(2)).map(|start| name[start..].concat());
+        stems.any(|stem| title.strip_prefix(&stem).is_some_and(|ending| GENERATED_ENDINGS.contains(&ending)))
     }
 }
 

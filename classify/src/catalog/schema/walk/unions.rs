@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use countersign_schemas::Class;
 use serde_json::Value;
 
 use super::{Mode, Pair, Properties, Walk, constraints::type_source};
@@ -24,7 +25,7 @@ impl<'a> Walk<'_, '_, 'a> {
         let is_wider = pair.mode.widening && !prover.within(pair.new, pair.old);
         let is_narrower = pair.mode.narrowing && !prover.within(pair.old, pair.new);
         let (old_source, new_source) = (union_source(pair.old), union_source(pair.new));
-        let reported = self.reported.len();
+        let (reported, first_change) = (self.reported.len(), self.report.changes.len());
 
         let (mut matches, mut settled) = (Matches::new(), HashSet::new());
         let mut record = |key, kind| {
@@ -91,7 +92,7 @@ impl<'a> Walk<'_, '_, 'a> {
         let (old_rest, new_rest) = (unsettled(pair.old, &olds), unsettled(pair.new, &news));
         self.notes(pair, &old_rest, &new_rest);
 
-        if is_wider && (self.doubts == doubts || self.exclusion_is_lost(pair)) {
+        if is_wider && (self.doubts == doubts || self.exclusion_is_lost(&olds, first_change)) {
             self.overlap_allowed(pair, old_source, new_source);
         } else if is_narrower && self.reported.len() == reported {
             let message = format!("{} is limited further by its alternatives.", self.subject(pair.place));
@@ -158,15 +159,17 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     /// A `oneOf` also refuses what two branches accept, which comparing branch by branch cannot see.
-    fn exclusion_is_lost(&self, pair: Pair<'_, 'a>) -> bool {
+    fn exclusion_is_lost(&self, olds: &[Shape<'a>], first_change: usize) -> bool {
         let overlaps = |list: Node<'a>| {
             let branches: Vec<_> =
                 list.value.as_array().into_iter().flatten().map(|value| self.prover.shape([list.at(value)])).collect();
             (1..branches.len())
                 .any(|end| branches[..end].iter().any(|earlier| !self.prover.disjoint(earlier, &branches[end])))
         };
-        let is_reviewed = self.report.changes.iter().any(|change| change.class > countersign_schemas::Class::Cosmetic);
-        !is_reviewed && pair.old.children("oneOf").any(overlaps)
+        let mut seen = HashSet::new();
+        let mut lists =
+            olds.iter().flat_map(|old| old.children("oneOf")).filter(|list| seen.insert(list.value as Address));
+        Class::of(&self.report.changes[first_change..]) <= Class::Cosmetic && lists.any(overlaps)
     }
 
     fn overlap_allowed(&mut self, pair: Pair<'_, 'a>, old: Option<&'a Value>, new: Option<&'a Value>) {
