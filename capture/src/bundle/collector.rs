@@ -5,7 +5,7 @@ use std::{
     io::{self, Read},
 };
 
-use countersign_schemas::{Kind, Snapshot, SnapshotBuilder, limits::bundle as limits};
+use countersign_schemas::{Digest, Kind, Snapshot, SnapshotBuilder, limits::bundle as limits};
 use serde_json::{Value, json};
 
 use super::{
@@ -172,7 +172,7 @@ fn file_item(path: &str, content: &Content, executable: bool, text: Option<&str>
         let with_lf = content.sha256_lf.is_some().then(|| text.replace("\r\n", "\n"));
         let text = with_lf.as_deref().unwrap_or(text);
         let masked = secrets::mask_text(text);
-        set("masked", (masked != text).then_some(true.into()));
+        set("masked", (masked != text).then(|| masked_lines_digest(text, &masked).into()));
         set("text", Some(to.keep_text(&masked).to_string().into()));
         set("data", declared::data(path, &masked));
         if skill::is_markdown(path) {
@@ -181,6 +181,16 @@ fn file_item(path: &str, content: &Content, executable: bool, text: Option<&str>
         }
     }
     item
+}
+
+/// Lets an edit elsewhere in the file be cleared. Lines that merely look masked count too, or one could trade places
+/// with a line that is.
+fn masked_lines_digest(text: &str, masked: &str) -> String {
+    let is_affected =
+        |(line, kept): &(&str, &str)| line != kept || kept.contains(secrets::MASK) || kept.contains("[sealed:");
+    let pairs = text.split_inclusive('\n').zip(masked.split_inclusive('\n').chain(std::iter::repeat("")));
+    let lines: String = pairs.filter(is_affected).map(|(line, _)| line).collect();
+    Digest::of("countersign/masked-lines/1", lines.as_bytes()).hex()
 }
 
 /// Source maps are large and unreadable, and the other files exist to hold credentials.

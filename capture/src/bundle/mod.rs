@@ -9,7 +9,7 @@
 //! | `binary` | not text: `elf`, `mach-o`, `pe`, `wasm`, `bytecode`, `archive`, `media` or `data` |
 //! | `sha256_lf` | for text that holds CRLF, the digest with LF in its place |
 //! | `text` | names the kept text, which has LF line endings and no secrets |
-//! | `masked` | `true` if secrets were masked in the kept text |
+//! | `masked` | if secrets were masked in the kept text, a digest of the lines that held them |
 //! | `data` | what a known file declares, as JSON: front matter, `package.json`, `pyproject.toml`, `METADATA` |
 //! | `shell` | the commands that a Markdown file has its client run |
 //! | `link` | a symbolic link's target; a link has no other member |

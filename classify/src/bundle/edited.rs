@@ -1,6 +1,6 @@
 //! Grades a file that both versions hold.
 
-use countersign_schemas::{Basis, Change, Class};
+use countersign_schemas::{Change, Class};
 
 use super::{
     Bundle, ITEM_PREFIX, declarations,
@@ -65,15 +65,21 @@ fn content(bundle: &Bundle, old: &File, new: &File) -> Vec<Change> {
     };
     if changes.is_empty() {
         changes.push(quote(opaque(purpose, new), Some(old), Some(new)));
-    } else if (old.is_masked() || new.is_masked()) && changes.iter().all(would_pass) {
+    } else if mask_may_hide_change(purpose, old, new) && Class::of(&changes) == Class::Cosmetic {
         let message = "The file holds masked text, which may have changed as well.";
         changes.push(rules::FILE_MASKED_CHANGED.change(new.key, message));
     }
     changes
 }
 
-fn would_pass(change: &Change) -> bool {
-    change.class == Class::Cosmetic && change.basis != Basis::Unproven
+fn mask_may_hide_change(purpose: Purpose, old: &File, new: &File) -> bool {
+    let (before, after) = (old.item.get("masked"), new.item.get("masked"));
+    match purpose {
+        Purpose::Documentation => false,
+        // A mask can cover a quote, and so make code look like a comment.
+        Purpose::Code | Purpose::InstallScript => before.or(after).is_some(),
+        _ => before != after,
+    }
 }
 
 /// All that differs between two kept texts, or nothing if they cannot be told apart any better than by their lines.

@@ -64,10 +64,6 @@ impl<'a> File<'a> {
         self.item.get("executable").is_some()
     }
 
-    pub fn is_masked(&self) -> bool {
-        self.item.get("masked").is_some()
-    }
-
     /// The `#!` line, if the file has one.
     pub fn interpreter(&self) -> Option<&'a str> {
         self.text()?.strip_prefix("#!")?.lines().next()

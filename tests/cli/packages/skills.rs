@@ -100,6 +100,20 @@ fn secrets_are_neither_stored_nor_printed_yet_their_files_count() {
 }
 
 #[test]
+fn a_mask_neither_hides_a_change_nor_blocks_one_elsewhere() {
+    let world = World::new();
+    let write = |folder: &str, version: &str, fill: &str| {
+        let text = format!("---\nversion: {version}\n---\nLog in with ghp_{}.\n", fill.repeat(12));
+        world.write(format!("{folder}/SKILL.md"), text);
+    };
+    write("old", "1.0.0", "aB1");
+    write("bumped", "1.0.1", "aB1");
+    write("rotated", "1.0.1", "cD2");
+    assert_graded(&world, "old", "bumped", "cosmetic", &["version_label_changed"]);
+    assert_graded(&world, "old", "rotated", "capability-expanding", &["file_masked_changed", "version_label_changed"]);
+}
+
+#[test]
 fn what_matters_in_a_plugin_is_named() {
     let world = edited("notes", "notes");
     world.write_json("old/.mcp.json", &json!({"mcpServers": {"db": {"command": "npx", "args": ["-y", "db-mcp@1"]}}}));
