@@ -103,7 +103,8 @@ impl<'a> File<'a> {
         let (name, extension) = (self.name(), self.extension());
         let listed = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
         let stem = name.split('.').next().unwrap_or(name).to_lowercase();
-        let is_prose = matches!(extension.as_str(), "" | "md" | "txt" | "rst") && self.item.get("binary").is_none();
+        let is_prose = matches!(extension.as_str(), "" | "md" | "txt" | "rst")
+            && ["binary", "data", "shell"].iter().all(|member| self.item.get(member).is_none());
         match self.string("binary") {
             _ if self.item.get("link").is_some() => Purpose::Link,
             Some("elf" | "mach-o" | "pe" | "wasm" | "bytecode") => Purpose::Program,

@@ -11,10 +11,17 @@ use crate::{
     text::{self, Role, Site},
 };
 
+/// Room to ban or narrow a few tools, in bytes.
+const MOST_CLEARED_TOOL_TEXT: usize = 48;
+
 pub(super) fn grade(old: &File, new: &File) -> Vec<Change> {
     let ((old_yaml, old_body), (new_yaml, new_body)) = (split(old), split(new));
     let mut changes = declarations::grade(Some(old), new).unwrap_or_default();
     changes.extend(unparsed_yaml((old, old_yaml), (new, new_yaml)));
+    if Class::of(&changes) <= Class::Cosmetic && new_tool_text(old, new) > MOST_CLEARED_TOOL_TEXT {
+        let message = "Its lists of tools permit no more, but gained enough text to instruct a model.";
+        changes.push(quote_texts(rules::FILE_CHANGED.change(new.key, message), old_yaml, new_yaml));
+    }
     if changes.is_empty() && old_yaml != new_yaml {
         let change = rules::DECLARATION_REWRITTEN.change(new.key, "The front matter says the same in another way.");
         changes.push(quote_texts(change, old_yaml, new_yaml));
@@ -35,6 +42,20 @@ pub(super) fn grade(old: &File, new: &File) -> Vec<Change> {
     changes.extend(in_body.into_iter().map(|change| quote_texts(change, &before, &after)));
     changes.extend(added_shell);
     changes
+}
+
+fn new_tool_text(old: &File, new: &File) -> usize {
+    let entries = |file: &File| -> Vec<String> {
+        let lists = ["allowed-tools", "tools", "disallowed-tools", "disallowedTools"].into_iter();
+        lists
+            .filter_map(|list| file.data()?.get(list)?.as_array())
+            .flatten()
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect()
+    };
+    let known: BTreeSet<_> = entries(old).into_iter().collect();
+    entries(new).iter().filter(|entry| !known.contains(*entry)).map(|entry| entry.len() + 1).sum()
 }
 
 /// Each command that the client would run for the new text, and did not for the old.

@@ -82,6 +82,9 @@ impl<'a> Grader<'a> {
             Meaning::Bounds(_) | Meaning::Enforces if old.is_some() && new.is_none_or(Value::is_null) => {
                 self.restriction(false, field)
             }
+            Meaning::Bounds(_) if old.is_none() && name == "oracle_paths" && new?.is_array() => {
+                self.restriction(true, field)
+            }
             Meaning::Bounds(grants) => self.bounds(grants, field)?,
             Meaning::Enforces => return None,
             Meaning::Bans => self.bans(field)?,

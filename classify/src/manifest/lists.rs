@@ -79,8 +79,8 @@ impl Grader<'_> {
         }
     }
 
-    /// Some readers take an empty list for no list at all, so emptying one is never cleared. They also differ on what
-    /// no list permits, so the entries of a first list count as new.
+    /// Some readers take an empty list for no list at all, so emptying one is never cleared. Where they also differ on
+    /// what no list permits, the entries of a first list count as new.
     pub(super) fn bounds(&mut self, grants: Grants, field: Field) -> Option<()> {
         strings(field.new).filter(|new| !new.is_empty())?;
         self.grants(grants, field)

@@ -59,6 +59,8 @@ fn declared_capabilities_widen_narrow_and_lapse() {
         "cosmetic",
         &["permission_removed"],
     );
+    let unbounded = json!({"permitted_output_paths": ["out/"]});
+    assert_edit(&unbounded, |new| new["oracle_paths"] = json!(["config/"]), "cosmetic", &["restriction_added"]);
     let lapse = |new: &mut Value| drop(new.as_object_mut().unwrap().remove("oracle_paths"));
     assert_edit(&manifest, lapse, "semantics-inverting", &["restriction_dropped"]);
     assert_edit(&manifest, |new| new["oracle_paths"] = Value::Null, "semantics-inverting", &["restriction_dropped"]);
