@@ -5,15 +5,16 @@ use std::{
     io::{self, Read},
 };
 
-use countersign_schemas::{Digest, Kind, Snapshot, SnapshotBuilder, limits::bundle as limits};
-use serde_json::{Value, json};
+use countersign_schemas::{Kind, Snapshot, limits::bundle as limits};
+use serde_json::json;
 
 use super::{
     BundleError, ITEM_PREFIX, PROFILE,
     content::{Content, Digester},
-    declared, folder, paths, skill,
+    folder,
+    item::{file_item, is_worth_keeping},
+    paths,
 };
-use crate::secrets;
 
 enum Entry {
     File { content: Content, executable: bool },
@@ -160,48 +161,6 @@ impl Collector {
         }
         Ok(())
     }
-}
-
-fn file_item(path: &str, content: &Content, executable: bool, text: Option<&str>, to: &mut SnapshotBuilder) -> Value {
-    let mut item = json!({"sha256": content.sha256, "size": content.size});
-    let mut set = |name: &str, value: Option<Value>| value.map(|value| item[name] = value);
-    set("executable", executable.then_some(true.into()));
-    set("binary", content.binary.map(Value::from));
-    set("sha256_lf", content.sha256_lf.as_deref().map(Value::from));
-    if let Some(text) = text {
-        let with_lf = content.sha256_lf.is_some().then(|| text.replace("\r\n", "\n"));
-        let text = with_lf.as_deref().unwrap_or(text);
-        let masked = secrets::mask_text(text);
-        set("masked", (masked != text).then(|| masked_lines_digest(text, &masked).into()));
-        set("text", Some(to.keep_text(&masked).to_string().into()));
-        set("data", declared::data(path, &masked));
-        if skill::is_markdown(path) {
-            let commands: Vec<_> = skill::shell_commands(&masked).into_iter().map(|shell| shell.command).collect();
-            set("shell", (!commands.is_empty()).then(|| commands.into()));
-        }
-    }
-    item
-}
-
-/// Lets an edit elsewhere in the file be cleared. Lines that merely look masked count too, or one could trade places
-/// with a line that is.
-fn masked_lines_digest(text: &str, masked: &str) -> String {
-    let is_affected =
-        |(line, kept): &(&str, &str)| line != kept || kept.contains(secrets::MASK) || kept.contains("[sealed:");
-    let pairs = text.split_inclusive('\n').zip(masked.split_inclusive('\n').chain(std::iter::repeat("")));
-    let lines: String = pairs.filter(is_affected).map(|(line, _)| line).collect();
-    Digest::of("countersign/masked-lines/1", lines.as_bytes()).hex()
-}
-
-/// Source maps are large and unreadable, and the other files exist to hold credentials.
-fn is_worth_keeping(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let is_sample = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
-    let holds_credentials = (name == ".env" || name.starts_with(".env.")) && !is_sample
-        || matches!(name, ".netrc" | ".pypirc" | ".git-credentials" | ".pgpass" | "credentials")
-        || name.ends_with(".key");
-    !holds_credentials
-        && ![".js.map", ".cjs.map", ".mjs.map", "ts.map", ".css.map"].iter().any(|end| name.ends_with(end))
 }
 
 /// The smallest distinct texts that fit the limit together, whatever order they come in.

@@ -19,6 +19,7 @@ mod content;
 mod declared;
 mod error;
 mod folder;
+mod item;
 mod paths;
 pub(crate) mod skill;
 mod tarball;

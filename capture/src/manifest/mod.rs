@@ -52,7 +52,7 @@ fn unwrapped(json: &Value) -> &Value {
 }
 
 /// Masks the secrets in a declaration. `name` is the key of `value`.
-fn masked(name: &str, value: &Value) -> Value {
+pub(crate) fn masked(name: &str, value: &Value) -> Value {
     match value {
         Value::Object(fields) => Value::Object(masked_fields(name, fields)),
         Value::Array(elements) if !elements.iter().all(Value::is_string) => {
