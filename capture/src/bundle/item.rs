@@ -78,7 +78,7 @@ pub(super) fn is_worth_keeping(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_sample = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
     let holds_credentials = (name == ".env" || name.starts_with(".env.")) && !is_sample
-        || matches!(name, ".netrc" | ".pypirc" | ".git-credentials" | ".pgpass" | "credentials")
+        || matches!(name, ".netrc" | ".npmrc" | ".pypirc" | ".git-credentials" | ".pgpass" | "credentials")
         || name.ends_with(".key");
     !holds_credentials
         && ![".js.map", ".cjs.map", ".mjs.map", "ts.map", ".css.map"].iter().any(|end| name.ends_with(end))

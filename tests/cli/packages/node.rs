@@ -92,7 +92,7 @@ fn blocks_a_changed_release_and_installs_the_approved_one(manager: String, from_
             .unwrap()
             .ends_with("1.0.0")
     );
-    assert!(!(npm_lock + &pnpm_lock).contains("file:"));
+    assert!(npm_lock.contains("/notes/-/notes-1.0.0.tgz") || pnpm_lock.contains("notes@1.0.0:"));
     project.plain(from_lock_file).expect(0);
     project.gated(from_lock_file).expect(0);
 
