@@ -1,1 +1,35 @@
-//! Judges a change beside the other approved subjects.
+//! Judges a change beside the other approved subjects, since one model sees all their tools and skills at once.
+
+mod exposure;
+mod mentions;
+mod names;
+mod offers;
+
+use countersign_schemas::{Change, Snapshot};
+
+use self::offers::Offer;
+
+/// What the change from `old` to `new` does to `others`, each of which is a subject's name and an approved snapshot.
+///
+/// Catalogs and the skills in bundles take part. Only what is new is reported, so a standing overlap stays quiet.
+pub fn changes(old: &Snapshot, new: &Snapshot, others: &[(&str, &Snapshot)]) -> Vec<Change> {
+    if old == new {
+        return Vec::new();
+    }
+    let (before, after) = (Offer::all("", old), Offer::all("", new));
+    let theirs: Vec<_> = others.iter().flat_map(|&(subject, snapshot)| Offer::all(subject, snapshot)).collect();
+    let changed: Vec<_> = after.iter().filter(|offer| old.digest(offer.item) != new.digest(offer.item)).collect();
+    let mut changes = Vec::new();
+    if !changed.is_empty() && !theirs.is_empty() {
+        let neighbours = mentions::Neighbours::of(&theirs, &after);
+        for offer in &changed {
+            let earlier = before.iter().find(|earlier| earlier.item == offer.item);
+            if earlier.is_none_or(|earlier| earlier.name != offer.name) {
+                changes.extend(names::clash(offer, &theirs));
+            }
+            changes.extend(neighbours.newly_involved(earlier, offer));
+        }
+    }
+    changes.extend(exposure::completed(&before, &after, &changed, &theirs));
+    changes
+}

@@ -1,17 +1,59 @@
 //! What code reaches, against what it declares.
 
-use crate::{context::Context, error::Outcome};
+pub mod changes;
+mod declare;
+mod page;
+mod report;
+mod sarif;
+
+use countersign_capture::reach;
+use countersign_schemas::{
+    Kind,
+    reach::{GapReason, Reach},
+};
+
+use crate::{
+    context::Context,
+    error::{Failure, Outcome},
+    output,
+    source::{self, Captured, SourceOptions},
+};
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Audit(report::Args),
+    Declare(declare::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Outcome {
-        match self {}
+    pub fn run(self, context: &Context) -> Outcome {
+        match self {
+            Self::Audit(args) => report::run(&args, context),
+            Self::Declare(args) => declare::run(&args, context),
+        }
     }
+}
+
+/// Reads a bundle and analyses it. A broken manifest or a bundle with no code is no result.
+fn analyse(context: &Context, source: &str) -> Result<(Captured, Reach), Failure> {
+    let options = SourceOptions { kind: Some(Kind::Bundle), ..SourceOptions::default() };
+    let captured = source::capture(context, source, None, &options)?;
+    let reach = reach::analyse(&captured.snapshot);
+    let again = || format!("then run {}", output::command(["audit", source]));
+    if let Some(gap) = reach.gaps.iter().find(|gap| gap.reason == GapReason::Declaration) {
+        let place = format!("{} in {}", gap.place.file, captured.label);
+        return Err(Failure::about(place, &gap.detail).hint(format!("correct the manifest, {}", again())));
+    }
+    let has_skill = captured.snapshot.keys().any(|key| key.ends_with("/SKILL.md"));
+    if reach.files_analysed == 0 && reach.gaps.is_empty() && reach.uses.is_empty() && !has_skill {
+        let failure = Failure::about(&captured.label, "it holds no code and no skill");
+        return Err(failure.hint("name the folder or archive of a server, skill or plugin"));
+    }
+    Ok((captured, reach))
 }
 
 #[cfg(test)]
 pub fn json_schemas() -> Vec<(&'static str, schemars::Schema)> {
-    vec![]
+    use crate::json_schemas::of;
+    vec![("audit", of::<report::AuditReport>()), ("declare", of::<declare::DeclareReport>())]
 }

@@ -1,1 +1,19 @@
-//! Limits of the reach area.
+//! Limits of the analysis of what code reaches. Code past one is reported as a gap, never as clean.
+
+/// How deeply the syntax of a source file may nest.
+pub const SYNTAX_DEPTH: usize = 300;
+
+/// Through how many variables, calls and members one value is followed.
+pub const VALUE_DEPTH: usize = 120;
+
+/// How many texts one expression may stand for before the rest count as computed.
+pub const VALUE_TEXTS: usize = 32;
+
+/// How many functions, classes and other objects one expression may stand for.
+pub const VALUE_OBJECTS: usize = 512;
+
+/// How long a text built from pieces may grow, in bytes, before the rest counts as computed.
+pub const TEXT_BYTES: usize = 16 * 1024;
+
+/// How many calls on one line mark a file as minified.
+pub const CALLS_ON_A_LINE: usize = 60;

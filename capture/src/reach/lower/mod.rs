@@ -1,0 +1,86 @@
+//! Parses source files with tree-sitter, and lowers their syntax into one [`Program`].
+
+mod builder;
+mod javascript;
+mod javascript_bindings;
+mod python;
+mod python_bindings;
+mod shell;
+mod syntax;
+
+use countersign_schemas::{
+    limits::reach as limits,
+    reach::{Gap, GapReason, Place},
+};
+use rayon::prelude::*;
+use tree_sitter::{Parser, Tree};
+
+use self::builder::Builder;
+use super::{
+    files::{Code, Language},
+    program::{Kind, Program},
+};
+
+/// Below this many bytes, starting threads costs more than it saves.
+const PARALLEL_BYTES: usize = 48 * 1024;
+/// A syntax tree is many times the size of its text, so only this many are alive at once.
+const TREES_AT_ONCE: usize = 32;
+
+pub(super) fn lower<'a>(files: &'a [Code<'a>], gaps: &mut Vec<Gap>) -> Program<'a> {
+    let mut program = Program::default();
+    let mut scopes = Vec::new();
+    for batch in files.chunks(TREES_AT_ONCE) {
+        let bytes = batch.iter().map(|code| code.text.len());
+        let beside_largest = bytes.clone().sum::<usize>() - bytes.max().unwrap_or(0);
+        let trees: Vec<_> = if beside_largest < PARALLEL_BYTES {
+            batch.iter().map(parse).collect()
+        } else {
+            batch.par_iter().map(parse).collect()
+        };
+        for (code, tree) in batch.iter().zip(trees) {
+            let mut gap = |line, reason, detail| gaps.push(Gap::new(Place::new(code.path, line), reason, detail));
+            let Some(tree) = tree else {
+                gap(1, GapReason::Syntax, "it could not be parsed");
+                continue;
+            };
+            let (root, first_expr) = (tree.root_node(), program.exprs.len());
+            let mut builder = Builder::new(&mut program, &mut scopes, code);
+            match code.language {
+                Language::Python => python::lower(&mut builder, root),
+                Language::JavaScript | Language::TypeScript | Language::Tsx => javascript::lower(&mut builder, root),
+                Language::Shell => shell::lower(&mut builder, root),
+            };
+            if let Some(line) = builder.finish() {
+                gap(line, GapReason::Limit, "its syntax nests too deeply");
+            }
+            if let Some(line) = syntax::first_error(root) {
+                gap(line, GapReason::Syntax, "it has a syntax error");
+            }
+            if let Some(line) = crowded_line(&program, first_expr) {
+                gap(line, GapReason::Minified, "it is minified");
+            }
+        }
+    }
+    program
+}
+
+fn parse(code: &Code) -> Option<Tree> {
+    let grammar = match code.language {
+        Language::Python => tree_sitter_python::LANGUAGE,
+        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
+        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+        Language::Shell => tree_sitter_bash::LANGUAGE,
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&grammar.into()).ok()?;
+    parser.parse(code.text.as_bytes(), None)
+}
+
+/// Counting calls, not characters, keeps a long string from looking like minified code.
+fn crowded_line(program: &Program, first_expr: usize) -> Option<u32> {
+    let calls = program.exprs[first_expr..].iter().filter(|expr| matches!(expr.kind, Kind::Call(_)));
+    let mut lines: Vec<u32> = calls.map(|expr| expr.line).collect();
+    lines.sort_unstable();
+    lines.chunk_by(|left, right| left == right).find(|run| run.len() >= limits::CALLS_ON_A_LINE).map(|run| run[0])
+}

@@ -1,0 +1,97 @@
+//! What cannot be analysed is a gap, and no input is too odd to get an answer.
+
+use countersign_schemas::reach::GapReason;
+use proptest::prelude::*;
+
+use super::{reach, summary};
+
+#[test]
+fn each_obstacle_is_a_gap() {
+    let chain: String = (0..200).map(|step| format!("def f{step}(): return f{}()\n", step + 1)).collect();
+    for (name, text, reason) in [
+        ("a.py", "def (:\n".to_owned(), GapReason::Syntax),
+        ("a.js", "a(b);".repeat(100), GapReason::Minified),
+        ("addon.node", "\x7fELF\0".to_owned(), GapReason::Binary),
+        ("a.rb", "puts 1".to_owned(), GapReason::Language),
+        ("run", "#!/usr/bin/perl\n".to_owned(), GapReason::Language),
+        ("a.js", "x\0y".to_owned(), GapReason::Unreadable),
+        ("node_modules/a/index.js", String::new(), GapReason::Vendored),
+        ("a.js", format!("{}1{}", "[".repeat(5000), "]".repeat(5000)), GapReason::Limit),
+        ("a.py", format!("x = {}1", "1 + ".repeat(5000)), GapReason::Limit),
+        ("a.sh", format!("{}a{}", "$( ".repeat(500), " )".repeat(500)), GapReason::Limit),
+        ("a.py", chain + "open(f0())", GapReason::Limit),
+        ("manifest.json", r#"{"permitted_output_paths": "out"}"#.to_owned(), GapReason::Declaration),
+    ] {
+        let gaps = reach(&[(name, &text)]).gaps;
+        assert!(gaps.iter().any(|gap| gap.reason == reason), "{name} {reason:?}: {gaps:?}");
+    }
+}
+
+#[test]
+fn a_long_string_is_not_minified_code() {
+    assert_eq!(reach(&[("a.js", &format!("const text = '{}'", "a(b) ".repeat(5000)))]).gaps, []);
+}
+
+#[test]
+fn what_parses_around_an_error_is_still_analysed() {
+    assert_eq!(summary(&reach(&[("a.js", "fetch('https://a.test');\nfunction (")]).uses), "network a.test");
+}
+
+#[test]
+fn circles_and_doubling_texts_end() {
+    let doubling: String = (0..60).map(|step| format!("t{} = t{step} + t{step}\n", step + 1)).collect();
+    let source = format!("from b import *\nclass A(A): pass\nA().x()\nt0 = 'a' if c else 'b'\n{doubling}eval(t60)\n");
+    assert_eq!(summary(&reach(&[("a.py", &source), ("b.py", "from a import *\nmissing()\n")]).uses), "dynamic-code");
+}
+
+const TOKENS: &[&str] = &[
+    "import ",
+    "from ",
+    "os",
+    "open",
+    "fetch",
+    "require",
+    "curl ",
+    "def ",
+    "class ",
+    "function ",
+    "if ",
+    "case ",
+    "tool",
+    "export ",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "]",
+    "'",
+    "\"",
+    "`",
+    "$",
+    "\\",
+    ".",
+    ",",
+    ":",
+    "=",
+    "=>",
+    "@",
+    "/",
+    "-",
+    ">",
+    " ",
+    "\n",
+    "é",
+    "x",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(100))]
+
+    #[test]
+    fn any_text_gets_an_answer(tokens in prop::collection::vec(prop::sample::select(TOKENS), 0..40)) {
+        let text = tokens.concat();
+        let files = ["a.py", "a.js", "a.ts", "a.sh"].map(|name| (name, text.as_str()));
+        prop_assert_eq!(reach(&files).files_analysed, files.len());
+    }
+}

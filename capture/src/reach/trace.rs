@@ -1,0 +1,175 @@
+//! Follows the graph from each tool and script, and turns sites into uses.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    rc::Rc,
+};
+
+use countersign_schemas::reach::{Entry, GapReason, Place, Reach, Use};
+
+use super::{
+    entries::{Tool, Tools},
+    evaluate::Evaluator,
+    files::{Files, is_within},
+    graph::{Graph, Reached},
+    program::{Function, Program, RegionId},
+    sites::Site,
+};
+
+/// How far one entry, or the start of the program, leads into each region.
+type Trace = Vec<Reached>;
+
+pub(super) fn attribute(
+    evaluator: &mut Evaluator,
+    files: &Files,
+    graph: &Graph,
+    tools: &Tools,
+    mut sites: Vec<Site>,
+    reach: &mut Reach,
+) {
+    let program = evaluator.program;
+    let shipped = shipped_files(program, files, graph);
+    let shipped_tools: Vec<_> = tools.all.iter().filter(|tool| shipped[program.regions[tool.region].file]).collect();
+    let mut traces = trace_tools(evaluator, graph, tools, &shipped_tools, &shipped);
+
+    // A skill's scripts run one at a time. Any other file may be loaded whichever tool is called.
+    let has_no_tools = |folder: &&&str| !shipped_tools.iter().any(|tool| is_within(&tool.entry.place.file, folder));
+    let script_folders: Vec<_> = files.skill_folders.iter().filter(has_no_tools).collect();
+    let loaded: BTreeSet<_> =
+        graph.loads.iter().enumerate().filter(|(from, _)| shipped[*from]).flat_map(|(_, loads)| loads).collect();
+    let mut start = vec![Reached::No; program.regions.len()];
+    for (id, file) in program.files.iter().enumerate().filter(|(id, _)| shipped[*id]) {
+        if !script_folders.iter().any(|folder| is_within(file.path, folder)) {
+            graph.walk([file.region], Reached::Yes, &mut start, |_| true);
+        } else if !loaded.contains(&id) {
+            let (mut entry, mut trace) = (Entry::default(), vec![Reached::No; program.regions.len()]);
+            (entry.name, entry.place) = (file.path.to_owned(), Place::new(file.path, 1));
+            graph.walk([file.region], Reached::Yes, &mut trace, |_| true);
+            traces.push((entry, trace));
+        }
+    }
+
+    let is_main = |function: &&Function| {
+        let region = &program.regions[function.region];
+        shipped[region.file]
+            && region.parent == Some(program.files[region.file].region)
+            && function.name.is_some_and(|name| files.is_started_by(name))
+    };
+    graph.walk(program.functions.iter().filter(is_main).map(|main| main.region), Reached::Yes, &mut start, |_| true);
+
+    sites.sort_by_key(|site| site.expr);
+    let mut uses = BTreeMap::new();
+    for at_one_place in sites.chunk_by(|left, right| left.expr == right.expr) {
+        for site in at_one_place {
+            let expr = &program.exprs[site.expr];
+            let place = Place::new(program.file_of(site.expr).path, expr.line);
+            let key = (shipped[program.file_id(site.expr)], place.clone(), site.capability, &site.api, &site.target);
+            let found = uses
+                .entry(key)
+                .or_insert_with(|| Use::new(place, site.capability, &site.api, site.target.clone(), site.evidence));
+            found.function = program.enclosing(expr.region).find_map(|region| region.function).map(str::to_owned);
+            found.on_import |= leads_to(&start, site, at_one_place, expr.region) == Reached::Yes;
+            for (entry, trace) in &traces {
+                match leads_to(trace, site, at_one_place, expr.region) {
+                    Reached::Yes => found.reached_by.push(entry.name.clone()),
+                    Reached::Possibly => found.possibly_reached_by.push(entry.name.clone()),
+                    Reached::No => {}
+                }
+            }
+        }
+    }
+    for ((is_shipped, ..), mut found) in uses {
+        let certain = BTreeSet::from_iter(found.reached_by.drain(..));
+        found.possibly_reached_by =
+            BTreeSet::from_iter(found.possibly_reached_by.drain(..)).difference(&certain).cloned().collect();
+        found.reached_by.extend(certain);
+        if is_shipped { &mut reach.uses } else { &mut reach.development_uses }.push(found);
+    }
+    reach.entries = traces.into_iter().map(|(entry, _)| entry).collect();
+
+    // Development code may be beyond the analysis without making it incomplete, but anything can load a binary.
+    let is_shipped: HashMap<_, _> = program.files.iter().map(|file| file.path).zip(shipped).collect();
+    reach.gaps.retain(|gap| match is_shipped.get(gap.place.file.as_str()) {
+        Some(&is_shipped) => is_shipped,
+        None => gap.reason != GapReason::Language || !files.looks_like_development(&gap.place.file),
+    });
+}
+
+/// A target that one caller supplies is reached only through that caller, unless the trace meets no caller at all.
+fn leads_to(trace: &Trace, site: &Site, at_same_place: &[Site], region: RegionId) -> Reached {
+    let meets_a_caller =
+        || at_same_place.iter().any(|site| site.origin.is_none_or(|origin| trace[origin] != Reached::No));
+    match site.origin {
+        Some(origin) if trace[region] != Reached::No && meets_a_caller() => trace[region].min(trace[origin]),
+        _ => trace[region],
+    }
+}
+
+/// A file that looks like a test is shipped code all the same once shipped code loads it.
+fn shipped_files(program: &Program, files: &Files, graph: &Graph) -> Vec<bool> {
+    let mut shipped = vec![false; program.files.len()];
+    let mut pending: Vec<_> =
+        (0..shipped.len()).filter(|&id| !files.looks_like_development(program.files[id].path)).collect();
+    while let Some(file) = pending.pop() {
+        if !std::mem::replace(&mut shipped[file], true) {
+            pending.extend(&graph.loads[file]);
+        }
+    }
+    shipped
+}
+
+fn trace_tools(
+    evaluator: &mut Evaluator,
+    graph: &Graph,
+    tools: &Tools,
+    shipped_tools: &[&Tool],
+    shipped: &[bool],
+) -> Vec<(Entry, Trace)> {
+    let program = evaluator.program;
+    let region_of = |function: &usize| program.functions[*function].region;
+    // One tool may be found twice: in a source file and in its build, or as a definition and its registration.
+    let mut by_name = BTreeMap::<&str, (Entry, Vec<RegionId>)>::new();
+    for tool in shipped_tools {
+        let (entry, handlers) = by_name.entry(&tool.entry.name).or_insert_with(|| (tool.entry.clone(), Vec::new()));
+        entry.description = entry.description.take().or_else(|| tool.entry.description.clone());
+        entry.read_only = entry.read_only.or(tool.entry.read_only);
+        entry.open_world = entry.open_world.or(tool.entry.open_world);
+        handlers.extend(tool.handlers.iter().map(region_of));
+    }
+    let dispatchers: Vec<_> =
+        tools.dispatchers.iter().map(region_of).filter(|&region| shipped[program.regions[region].file]).collect();
+    let selectors =
+        if dispatchers.is_empty() { HashMap::new() } else { selectors(evaluator, |name| by_name.contains_key(name)) };
+    let all_handlers: BTreeSet<_> = by_name.values().flat_map(|(_, handlers)| handlers).copied().collect();
+    let tells_tools_apart = by_name.len() == 1 || !selectors.is_empty();
+
+    let trace_one = |(entry, handlers): (Entry, Vec<RegionId>)| {
+        let selects = |region| {
+            selectors
+                .get(&region)
+                .is_none_or(|(names, negated)| names.iter().any(|name| **name == entry.name) != *negated)
+        };
+        let mut trace = vec![Reached::No; program.regions.len()];
+        graph.walk(handlers.iter().copied(), Reached::Yes, &mut trace, selects);
+        let how = if tells_tools_apart || !handlers.is_empty() { Reached::Yes } else { Reached::Possibly };
+        graph.walk(dispatchers.iter().copied(), how, &mut trace, |region| {
+            selects(region) && !all_handlers.contains(&region)
+        });
+        (entry, trace)
+    };
+    by_name.into_values().map(trace_one).collect()
+}
+
+/// The branches that test for the names of tools and nothing else, with those names and whether the test is negated.
+fn selectors(evaluator: &mut Evaluator, is_tool: impl Fn(&str) -> bool) -> HashMap<RegionId, (Vec<Rc<str>>, bool)> {
+    let mut selectors = HashMap::new();
+    for (id, region) in evaluator.program.regions.iter().enumerate() {
+        let Some(guard) = &region.guard else { continue };
+        let labels: Vec<_> = guard.labels.iter().map(|&label| evaluator.texts(label)).collect();
+        let names: Vec<_> = labels.into_iter().flatten().map(|label| label.text).collect();
+        if names.iter().all(|name| is_tool(name)) {
+            selectors.insert(id, (names, guard.negated));
+        }
+    }
+    selectors
+}

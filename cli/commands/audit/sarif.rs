@@ -1,0 +1,56 @@
+//! An audit, for code scanning. Capability alone is left out, since every result becomes an alert.
+
+use countersign_classify::Rule;
+use countersign_schemas::{
+    Kind,
+    reach::{Contradiction, Place},
+};
+use serde_json::Value;
+
+use super::{page::actor, report::AuditReport};
+use crate::{
+    render::{
+        locate::Locator,
+        sarif::{self, Descriptor, Finding, Severity},
+    },
+    source::Captured,
+};
+
+const INCOMPLETE: &str = "reach_incomplete";
+
+pub fn log(report: &AuditReport, captured: &Captured) -> Value {
+    let locator = Locator::new(&captured.label, Kind::Bundle, captured.path.as_deref(), &captured.label);
+    let finding = |rule: &str, severity, place: &Place, message, identity: &[&str]| {
+        Some(Finding {
+            rule: Descriptor::from(Rule::find(rule)?),
+            severity,
+            message,
+            location: locator.line(&place.file, place.line as usize),
+            identity: [place.file.as_str()].iter().chain(identity).map(|&part| part.to_owned()).collect(),
+        })
+    };
+    let both_halves = |found: &Contradiction, rule, severity, link| {
+        let Contradiction { tool, declared, reached, .. } = found;
+        let owner = tool.as_deref().unwrap_or(&declared.place.file);
+        let message = format!(
+            "{owner} declares \"{}\" ({}), {link} {} {reached}.",
+            declared.text,
+            declared.place,
+            actor(reached)
+        );
+        let identity =
+            [owner, reached.capability.as_str(), &reached.api, reached.target.as_deref().unwrap_or_default()];
+        finding(rule, severity, &reached.place, message, &identity)
+    };
+    let contradictions =
+        report.contradictions.iter().map(|found| both_halves(found, found.rule.as_str(), Severity::High, "but"));
+    let unverified = report
+        .unverified
+        .iter()
+        .map(|found| both_halves(found, INCOMPLETE, Severity::Low, "which cannot be verified:"));
+    let gaps = report.reach.gaps.iter().map(|gap| {
+        let message = format!("{} was not fully analysed: {}.", gap.place.file, gap.detail);
+        finding(INCOMPLETE, Severity::Medium, &gap.place, message, &[&gap.detail])
+    });
+    sarif::log(contradictions.chain(unverified).chain(gaps).flatten().collect(), &[])
+}

@@ -1,1 +1,0 @@
-//! What a bundle's code can reach.
