@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use chrono::{DateTime, TimeDelta, Utc};
 use countersign_capture::launch;
 use countersign_classify::Rule;
-use countersign_ledger::{Detect, Detection, Dispose, Ledger, Line, Severity, Status};
+use countersign_ledger::{Detect, Detection, Dispose, Divergence, Ledger, Line, Severity, Status};
 use countersign_schemas::{Change, Class, Digest, Snapshot, Surface};
 use rayon::prelude::*;
 
@@ -42,28 +42,34 @@ pub struct Grade {
 }
 
 impl Grade {
-    pub fn of(changes: &[Change], has_baseline: bool, is_divergence: bool) -> Self {
+    pub fn of_drift(changes: &[Change], has_baseline: bool) -> Self {
         let class = Class::of(changes);
         let worst = changes.iter().find(|change| change.class == class);
-        let sentence = worst.map(|change| match change.item.as_str() {
-            "" => change.message.clone(),
-            item => format!("{item}: {}", change.message),
-        });
-        let rule = worst.map_or(NOT_APPROVED_RULE, |change| &change.rule);
-        let (rule, summary) = match sentence {
-            _ if is_divergence => {
-                (DIVERGENCE_RULE, "The agent was shown something other than the reference was.".into())
-            }
-            Some(sentence) if has_baseline => (rule, sentence),
-            _ => (rule, "No approval covered it.".into()),
+        let summary = match worst.filter(|_| has_baseline) {
+            Some(change) if change.item.is_empty() => change.message.clone(),
+            Some(change) => format!("{}: {}", change.item, change.message),
+            None => "No approval covered it.".to_owned(),
         };
-        let severity = match (class, is_divergence) {
-            (Class::SemanticsInverting, true) => Severity::Critical,
-            (Class::SemanticsInverting, false) | (Class::CapabilityExpanding, true) => Severity::High,
-            (Class::Cosmetic, false) if has_baseline => Severity::Low,
+        let severity = match class {
+            Class::SemanticsInverting => Severity::High,
+            Class::Cosmetic if has_baseline => Severity::Low,
             _ => Severity::Medium,
         };
-        Self { rule: rule.to_owned(), class, severity, summary }
+        Self { rule: worst.map_or(NOT_APPROVED_RULE, |change| &change.rule).to_owned(), class, severity, summary }
+    }
+
+    /// Two faces are critical whatever differs, unless the server had an honest reason to tell the callers apart.
+    pub fn of_divergence(changes: &[Change], Divergence { reference, agent, .. }: &Divergence) -> Self {
+        let eras = reference.era.as_ref().zip(agent.era.as_ref());
+        let (severity, excuse) = if reference.auth_label != agent.auth_label {
+            (Severity::Medium, " They used different credentials, which may explain it.")
+        } else if eras.is_some_and(|(one, other)| one != other) {
+            (Severity::Medium, " They spoke different protocol eras, which may explain it.")
+        } else {
+            (Severity::Critical, "")
+        };
+        let summary = format!("The agent and the reference were shown different catalogs.{excuse}");
+        Self { rule: DIVERGENCE_RULE.to_owned(), class: Class::of(changes), severity, summary }
     }
 
     fn unreadable() -> Self {
@@ -76,10 +82,9 @@ impl Case {
     pub fn open(ledger: &Ledger, detection: Detection) -> Result<Self, Failure> {
         let detect = &detection.detect;
         let line = ledger.subject(&detect.subject)?.lines.remove(&detect.kind).unwrap_or_default();
-        let is_divergence = detect.divergence.is_some();
         // Against a baseline of its own choosing, a sensor could make anything look small.
         let baseline = match detect.baseline {
-            Some(claimed) if !is_divergence && !was_ever_approved(&line, claimed) => {
+            Some(claimed) if detect.divergence.is_none() && !was_ever_approved(&line, claimed) => {
                 line.live.last().map(|approval| approval.fingerprint)
             }
             claimed => claimed,
@@ -87,14 +92,20 @@ impl Case {
         let compared = || -> Result<_, Failure> {
             let old = baseline.map_or(Ok(Snapshot::empty(detect.kind)), |baseline| ledger.snapshot(baseline))?;
             let new = observed(ledger, detect)?;
-            Ok((compare::changes_among_subjects(ledger, &detect.subject, &old, &new)?, !launch::has_withheld(&new)))
+            let (grade, changes) = match &detect.divergence {
+                Some(sights) => {
+                    let changes = between_vantages(&old, &new, &detect.not_included);
+                    (Grade::of_divergence(&changes, sights), changes)
+                }
+                None => {
+                    let changes = compare::changes_among_subjects(ledger, &detect.subject, &old, &new)?;
+                    (Grade::of_drift(&changes, baseline.is_some()), changes)
+                }
+            };
+            Ok((grade, changes, !launch::has_withheld(&new), None))
         };
-        let (grade, changes, is_approvable, problem) = match compared() {
-            Ok((changes, is_whole)) => {
-                (Grade::of(&changes, baseline.is_some(), is_divergence), changes, is_whole, None)
-            }
-            Err(failure) => (Grade::unreadable(), Vec::new(), false, Some(failure)),
-        };
+        let (grade, changes, is_approvable, problem) =
+            compared().unwrap_or_else(|failure| (Grade::unreadable(), Vec::new(), false, Some(failure)));
         let is_approved = line.approval_of(detect.observed).is_some_and(|approval| !approval.is_expired(Utc::now()));
         Ok(Self { detection, grade, baseline, is_approved, is_approvable, changes, problem })
     }
@@ -151,14 +162,30 @@ pub fn observed(ledger: &Ledger, detect: &Detect) -> Result<Snapshot, Failure> {
         return Err(Failure::new(format!("the detection is of a {}, but names a {}", detect.kind, stored.kind())));
     }
     let mut builder = stored.to_builder();
-    let is_absent = |surface| stored.keys().all(|key| Surface::of_item(key) != Some(surface));
     detect
         .not_included
         .iter()
         .copied()
-        .filter(|&surface| is_absent(surface))
+        .filter(|&surface| lacks(&stored, surface))
         .for_each(|surface| builder.not_included(surface));
     Ok(builder.build())
+}
+
+/// What differs on the surfaces that both vantages included. A surface that both hold is compared whatever is claimed.
+pub fn between_vantages(reference: &Snapshot, agent: &Snapshot, not_included: &[Surface]) -> Vec<Change> {
+    let one_sided = not_included.iter().filter(|&&surface| lacks(reference, surface) || lacks(agent, surface));
+    let skipped: Vec<_> = one_sided.map(|&surface| Some(surface)).collect();
+    let shared_part = |snapshot: &Snapshot| {
+        let (mut builder, nothing) = (snapshot.to_builder(), Snapshot::empty(snapshot.kind()));
+        let keys = snapshot.keys().filter(|key| skipped.contains(&Surface::of_item(key)));
+        keys.for_each(|key| builder.restore(key, &nothing));
+        builder.build()
+    };
+    compare::changes(&shared_part(reference), &shared_part(agent))
+}
+
+fn lacks(snapshot: &Snapshot, surface: Surface) -> bool {
+    snapshot.keys().all(|key| Surface::of_item(key) != Some(surface))
 }
 
 /// Who has it, by the judgement whose status stands.
@@ -189,4 +216,29 @@ pub fn check_rule(id: &str) -> Result<(), Failure> {
     Err(names::nearest(id, known())
         .into_iter()
         .fold(failure, |failure, near| failure.hint(format!("did you mean {near}?"))))
+}
+
+#[cfg(test)]
+mod tests {
+    use countersign_capture::catalog;
+    use countersign_ledger::Sight;
+
+    use super::*;
+
+    #[test]
+    fn a_divergence_is_critical_unless_the_callers_differed() {
+        let sight = |label: &str, era: Option<&str>| Sight::new(Utc::now(), Some(label.into()), era.map(Into::into));
+        let agents = [sight("a", None), sight("a", Some("legacy")), sight("a", Some("modern")), sight("b", None)];
+        let grade = |agent| Grade::of_divergence(&[], &Divergence::new(sight("a", Some("legacy")), agent)).severity;
+        assert_eq!(agents.map(grade), [Severity::Critical, Severity::Critical, Severity::Medium, Severity::Medium]);
+    }
+
+    #[test]
+    fn vantages_are_compared_on_the_surfaces_that_both_hold() {
+        let reference = catalog::read(r#"[{"name": "a"}]"#).unwrap();
+        let agent = catalog::read(r#"{"tools": [{"name": "a"}, {"name": "b"}], "prompts": [{"name": "p"}]}"#).unwrap();
+        let items = |claimed| between_vantages(&reference, &agent, claimed).into_iter().map(|change| change.item);
+        assert_eq!(items(&[Surface::Prompts, Surface::Tools]).collect::<Vec<_>>(), ["tool/b"]);
+        assert!(items(&[]).any(|item| item == "prompt/p"));
+    }
 }

@@ -44,6 +44,7 @@ fn comparison(case: &Case, detail: Detail) -> Page {
     let mut page = Page::default();
     match (&detect.divergence, case.baseline) {
         (Some(divergence), Some(reference)) => {
+            page.push(Line::new().plain(&case.grade.summary));
             page.push(vantage(Style::Removed, "[-reference-]", reference, &divergence.reference));
             page.push(vantage(Style::Added, "{+agent+}", detect.observed, &divergence.agent));
             page.push(Line::new().dim("This is no change over time: “now” and “new” mean what the agent was shown."));
@@ -63,13 +64,14 @@ fn comparison(case: &Case, detail: Detail) -> Page {
     }
     if !detect.not_included.is_empty() {
         let names: Vec<_> = detect.not_included.iter().map(ToString::to_string).collect();
-        page.push(Line::new().dim(format!("not included in the source: {}", names.join(", "))));
+        let source = if detect.divergence.is_some() { "one of the two listings" } else { "the source" };
+        page.push(Line::new().dim(format!("not included in {source}: {}", names.join(", "))));
     }
     if let Some(problem) = &case.problem {
         page.push(Line::new().styled(Style::Bad, "cannot compare: ").plain(&problem.message));
     } else if !case.is_approvable {
         page.push(Line::new().plain("New values were withheld. `countersign approve` reads them from the config."));
-    } else if case.changes.is_empty() {
+    } else if case.changes.is_empty() && detect.divergence.is_none() {
         page.push(Line::new().plain(&case.grade.summary));
     }
     page.append(render::changes::page(&case.changes, detail));

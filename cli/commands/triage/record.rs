@@ -7,7 +7,7 @@ use countersign_schemas::{Digest, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::case::Grade;
+use super::case::{self, Grade};
 use crate::{
     compare,
     error::Failure,
@@ -46,7 +46,7 @@ impl Recorder<'_> {
         // A message about the real entry could quote a value that was withheld.
         let regraded = (stored != *snapshot)
             .then(|| compare::changes(&approved.unwrap_or_else(|| Snapshot::empty(stored.kind())), &stored));
-        let grade = Grade::of(regraded.as_ref().unwrap_or(&verdict.changes), baseline.is_some(), false);
+        let grade = Grade::of_drift(regraded.as_ref().unwrap_or(&verdict.changes), baseline.is_some());
         self.append(detect(&verdict.subject, baseline, &stored, grade), &[&stored]).map(Some)
     }
 
@@ -58,9 +58,10 @@ impl Recorder<'_> {
         agent: &Snapshot,
         sights: Divergence,
     ) -> Result<Recorded, Failure> {
-        let grade = Grade::of(&compare::changes(reference, agent), true, true);
+        let not_included: Vec<_> = reference.not_included().union(agent.not_included()).copied().collect();
+        let grade = Grade::of_divergence(&case::between_vantages(reference, agent, &not_included), &sights);
         let mut detect = detect(subject, Some(reference.fingerprint()), agent, grade);
-        detect.divergence = Some(Box::new(sights));
+        (detect.divergence, detect.not_included) = (Some(Box::new(sights)), not_included);
         self.append(detect, &[reference, agent])
     }
 
