@@ -28,3 +28,42 @@ Environment:
   COUNTERSIGN_HOME  your keys, pins and caches (default: the platform's folders)
   COUNTERSIGN_KEY   the key that signs
   COUNTERSIGN_ROOT  the ledger id to trust, in place of a pin";
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    use super::Cli;
+
+    fn leaves(command: &clap::Command) -> Vec<&clap::Command> {
+        if command.has_subcommands() { command.get_subcommands().flat_map(leaves).collect() } else { vec![command] }
+    }
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        let (cli, mut faults) = (Cli::command(), Vec::new());
+        for command in leaves(&cli) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> = help
+                .lines()
+                .filter(|line| line.starts_with("  "))
+                .filter_map(|line| line.split_once("countersign "))
+                .collect();
+            if examples.is_empty() {
+                faults.push(format!("{} has no example", command.get_name()));
+            }
+            for (_, example) in examples {
+                let words = shlex::split(example)
+                    .unwrap()
+                    .into_iter()
+                    .take_while(|word| ![">", "<", "|"].contains(&word.as_str()));
+                faults.extend(
+                    Cli::try_parse_from(["countersign".to_owned()].into_iter().chain(words))
+                        .err()
+                        .map(|error| format!("{example}: {error}")),
+                );
+            }
+        }
+        assert!(faults.is_empty(), "{faults:#?}");
+    }
+}

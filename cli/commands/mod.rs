@@ -5,6 +5,7 @@ pub mod explain;
 pub mod hook;
 pub mod install;
 pub mod live;
+mod manual;
 pub mod review;
 pub mod team;
 pub mod triage;
@@ -32,6 +33,8 @@ pub enum Command {
     Audit(audit::Command),
     #[command(flatten)]
     Watch(watch::Command),
+    #[command(flatten)]
+    Manual(manual::Command),
 }
 
 impl Command {
@@ -46,6 +49,7 @@ impl Command {
             Self::Live(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Watch(command) => command.run(context),
+            Self::Manual(command) => command.run(),
         }
     }
 }

@@ -4,4 +4,5 @@ mod approving;
 mod checking;
 mod corpus;
 mod input;
+mod manual;
 mod reports;
