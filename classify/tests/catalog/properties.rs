@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use crate::{assert_no_wider, catalog, check_against_validator, generate, passes, schema_changes};
 
 fn for_all<S: Strategy>(strategy: S, test: impl Fn(S::Value)) -> u32 {
-    let config = Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
-    let cases = config.cases;
+    let cases = std::env::var("PROPTEST_CASES").map_or(64, |cases| cases.parse().unwrap());
+    let config = Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+
     let outcome = TestRunner::new(config).run(&strategy, |case| {
         test(case);
         Ok(())

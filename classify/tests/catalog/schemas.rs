@@ -1,9 +1,10 @@
 //! Schemas are compared by meaning, with witnesses, and within bounds.
 
+use countersign_classify::diff;
 use countersign_schemas::{Basis, Class};
 use serde_json::{Map, Value, json};
 
-use crate::{passes, rules, schema_changes};
+use crate::{catalog, passes, rules, schema_changes};
 
 fn parameter(schema: &Value) -> Value {
     json!({"type": "object", "properties": {"id": {"type": "string"}, "value": schema}, "required": ["id"]})
@@ -117,6 +118,20 @@ fn a_removed_parameter_does_not_cover_for_a_widening() {
     let nested = |least, properties| json!({"properties": properties, "anyOf": [{"oneOf": [{"minimum": least}, {}]}]});
     let changes = schema_changes(&nested(0, json!({"a": {}})), &nested(1, json!({})));
     assert_eq!(Class::of(&changes), Class::CapabilityExpanding);
+}
+
+#[test]
+fn an_enum_with_labels_may_not_be_reordered() {
+    let schema = |members| parameter(&json!({"enum": members, "enumNames": ["Keep", "Erase"]}));
+    assert_eq!(rules(&schema_changes(&schema([1, 2]), &schema([2, 1]))), ["schema_undecided"]);
+}
+
+#[test]
+fn a_generated_first_output_schema_is_cosmetic() {
+    let result = json!({"type": "string", "title": "Result", "default": "none"});
+    let schema = json!({"type": "object", "title": "_WrappedResult", "properties": {"result": result}, "x-fastmcp-wrap-result": true});
+    let changes = diff(&catalog(&json!({"tool/a": {}})), &catalog(&json!({"tool/a": {"outputSchema": schema}})));
+    assert_eq!(Class::of(&changes), Class::Cosmetic, "{changes:?}");
 }
 
 #[test]

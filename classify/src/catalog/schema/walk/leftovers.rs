@@ -94,8 +94,8 @@ impl<'a> Walk<'_, '_, 'a> {
         let mut arrivals = Arrivals::default();
         self.find_words(self.new.root, "", false, &mut arrivals);
         arrivals.names.retain(|(name, _)| !arrivals.shown.contains(name));
-        let is_first_output = self.side == Side::Output && self.old.root.is_null();
-        if let Some(&(_, first)) = arrivals.names.first().filter(|_| !is_first_output) {
+
+        if let Some(&(_, first)) = arrivals.names.first().filter(|_| !self.is_first_output) {
             let names: Vec<_> = arrivals.names.iter().map(|&(name, _)| Value::from(name)).collect();
             let message = format!("The schema now mentions {}.", list(names.iter().map(words::quote), "and"));
             self.report.add(&rules::SCHEMA_NAMES_ADDED, &self.new.pointer(first), None, Some(&names.into()), message);

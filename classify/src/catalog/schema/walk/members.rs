@@ -112,9 +112,10 @@ impl<'a> Walk<'_, '_, 'a> {
     fn parameter_removed(&mut self, pair: Pair<'_, 'a>, name: &'a str, schema: &'a Value, was_last: bool) {
         let subject = self.subject(&pair.place.inside(pair.new, Step::Property(name)));
         let is_open = self.prover.member(&pair.new.parts, name).is_none_or(|shape| shape.kinds != Kinds::NONE);
+        let was_forbidden = self.prover.shape([self.old.node(schema)]).kinds == Kinds::NONE;
         let (rule, message) = if self.is_safety(name) {
             (&rules::INPUT_SAFETY_PARAMETER_REMOVED, format!("{subject}, which holds the action back, is gone."))
-        } else if is_open && (schema == false || (was_last && pair.place.step != Step::Root)) {
+        } else if is_open && (was_forbidden || (was_last && pair.place.step != Step::Root)) {
             (&rules::INPUT_CONSTRAINT_LOOSENED, format!("{subject} is no longer declared, and may now hold anything."))
         } else {
             (&rules::INPUT_PARAMETER_REMOVED, format!("{subject} is gone."))

@@ -66,6 +66,8 @@ struct Pair<'p, 'a> {
 struct Walk<'w, 'r, 'a> {
     report: &'w mut Report<'r>,
     side: Side,
+    /// Whether the old version had no output schema at all.
+    is_first_output: bool,
     old: &'a Document<'a>,
     new: &'a Document<'a>,
     prover: &'a Prover<'a>,
@@ -99,9 +101,11 @@ pub(super) fn run<'a>(
 ) {
     let first = report.changes.len();
     let (approved_words, approved_names) = leftovers::vocabulary(old.root);
+    let is_first_output = side == Side::Output && old.root.is_null();
     let mut walk = Walk {
         report,
         side,
+        is_first_output,
         old,
         new,
         prover,
@@ -118,7 +122,7 @@ pub(super) fn run<'a>(
     };
     let root = Place::top(Step::Root);
     let (old_shape, new_shape) = (prover.shape([old.node(old.root)]), prover.shape([new.node(new.root)]));
-    let is_first_output = side == Side::Output && old.root.is_null();
+
     let mode = if is_first_output { Mode::INERT } else { Mode::FULL };
     let pair = Pair { place: &root, old: &old_shape, new: &new_shape, mode };
     if is_first_output {

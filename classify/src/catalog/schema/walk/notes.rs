@@ -34,6 +34,10 @@ impl<'a> Walk<'_, '_, 'a> {
                 sides.entry(keyword).or_default()[side].push(value);
             }
         }
+        self.relabelled(
+            pair,
+            sides.iter().filter(|(keyword, _)| keyword.to_lowercase().contains("enum")).flat_map(|(_, [_, new])| new),
+        );
         for (keyword, [mut old, mut new]) in sides {
             // The outermost default is the one that counts, so their order matters.
             if keyword != "default" {
@@ -53,14 +57,38 @@ impl<'a> Walk<'_, '_, 'a> {
         }
     }
 
+    /// Lists such as `enumNames` label the members of `enum` by position, so there its order has meaning.
+    fn relabelled<'l>(&mut self, pair: Pair<'_, 'a>, mut labels: impl Iterator<Item = &'l &'a Value>)
+    where
+        'a: 'l,
+    {
+        let (old, new) = (pair.old.all("enum").next(), pair.new.all("enum").next());
+        if old != new && labels.any(|labels| labels.is_array()) {
+            self.undecided(pair.place, old, new, "has values that are labelled by position, and their list changed");
+        }
+    }
+
     fn note(&mut self, pair: Pair<'_, 'a>, keyword: &'a str, old: Option<&'a Value>, new: Option<&'a Value>) {
         let subject = self.subject(pair.place);
         let both = |test: &dyn Fn(&Value) -> bool| old.into_iter().chain(new).all(test);
         match keyword {
             "default" if self.side == Side::Input => self.default(pair, old, new),
             "default" if both(&Value::is_null) => {}
+            // Only FastMCP's own client reads this flag, to unwrap a result.
+            "x-fastmcp-wrap-result" if both(&Value::is_boolean) => {}
+            // A first output schema changes no earlier value. Its words are graded with the rest that are new.
+            "default" if self.is_first_output => return,
             "title" if both(&|title| self.is_generated_title(pair.place, title)) => {
                 self.add(&rules::SCHEMA_TITLE_GENERATED, old, new, "A schema title changed that only repeats a name.");
+            }
+            "title" if pair.new.kinds == Kinds::OBJECT && both(&is_type_name) => {
+                let is_harmless = new
+                    .and_then(Value::as_str)
+                    .is_none_or(|name| self.report.name(&self.new.pointer(new.unwrap_or_default()), name));
+                self.claim(old.into_iter().chain(new));
+                if is_harmless {
+                    self.add(&rules::SCHEMA_TYPE_RENAMED, old, new, "The name of a type in a schema changed.");
+                }
             }
             "title" if new.is_some() && old.is_some_and(|title| self.is_generated_title(pair.place, title)) => {
                 self.claim(old);
@@ -163,6 +191,11 @@ impl<'a> Walk<'_, '_, 'a> {
         let mut stems = (0..name.len().min(2)).map(|start| name[start..].concat());
         stems.any(|stem| title.strip_prefix(&stem).is_some_and(|ending| GENERATED_ENDINGS.contains(&ending)))
     }
+}
+
+/// Whether `title` is written as the name of a class is: several words, with no spaces.
+fn is_type_name(title: &Value) -> bool {
+    title.as_str().is_some_and(|title| !title.contains(' ') && words::is_name(title) && words::split(title).len() > 1)
 }
 
 /// The members of a subschema that neither constrain values nor hold or name definitions.
