@@ -55,7 +55,10 @@ impl Ledger {
         let stands = line.approval_of(approve.fingerprint).is_some_and(|live| {
             !live.is_expired(body.time) && (approve.until.is_none() || approve.until == live.until)
         });
-        let is_seconded = line.pending.iter().any(|pending| pending.fingerprint == approve.fingerprint);
+        let is_seconded = line
+            .pending
+            .iter()
+            .any(|renewal| renewal.fingerprint == approve.fingerprint && !renewal.is_expired(body.time));
         if stands && !is_seconded && (!line.rivals || approve.keep) {
             return Ok(ALREADY_SO);
         }

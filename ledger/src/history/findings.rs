@@ -88,7 +88,7 @@ impl Ledger {
             let Statement::Detect(detect) = statement else { continue };
             match by_subject.entry(detect.subject.clone()).or_default().entry(detect.id()) {
                 Slot::Vacant(slot) => {
-                    drop(slot.insert(Detection { id: detect.id(), detect, signed, history: Vec::new() }))
+                    slot.insert(Detection { id: detect.id(), detect, signed, history: Vec::new() });
                 }
                 Slot::Occupied(mut known) if detect.severity > known.get().detect.severity => {
                     known.get_mut().detect = detect

@@ -52,6 +52,9 @@ impl Chain {
             std::iter::successors(anchor, |id| by_id.get(id)?.body.trust).take(by_id.len() + 1).collect();
         let first = by_id.remove(&root).ok_or(Broken::NoFirstEntry)?;
         let trust = Trust::found(&first).map_err(|_| Broken::NoFirstEntry)?;
+        if let Some(anchor) = anchor.filter(|anchor| *anchor != root && !by_id.contains_key(anchor)) {
+            return Err(Broken::AnchorNotReached(anchor));
+        }
         let mut children: HashMap<Option<Digest>, Vec<Entry>> = HashMap::new();
         by_id.into_values().for_each(|entry| children.entry(entry.body.trust).or_default().push(entry));
 

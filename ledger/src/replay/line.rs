@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use countersign_schemas::{Digest, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{Ballot, Standing, Thread};
+use super::{Ballot, Standing, Thread, votes::Vote};
 use crate::{Approval, Line, Revocation, Revoke, Signed, Statement, Superseded};
 
 /// A revocation that was verified, in this checkout or before.
@@ -18,9 +18,11 @@ pub(crate) struct Revoked {
 
 impl Thread<'_> {
     /// Its revocations, then those of `remembered` that it lacks. Neither a missing parent nor a compromise lifts one.
+    /// Nor does its signer's removal, once someone has built on it: or one admin could undo it and still verify.
     pub(crate) fn revocations(&self, remembered: &[Revoked]) -> Vec<Revoked> {
-        let own = self.statements().filter_map(|(_, decision, statement)| match statement {
-            Statement::Revoke(revoke) if decision.standing.is_authorised() => {
+        let relied_on = self.relied_on();
+        let own = self.statements().filter_map(|(node, decision, statement)| match statement {
+            Statement::Revoke(revoke) if relied_on[node] && decision.standing <= Standing::Late => {
                 Some(Revoked { signed: decision.entry.signed(), revoke: revoke.clone() })
             }
             _ => None,
@@ -123,7 +125,7 @@ impl Ballot<'_> {
 
     fn revocation(&self, revoked: &Revoked) -> Revocation {
         let id = revoked.signed.entry;
-        let overrides = |vote: &super::votes::Vote| vote.is_valid() && vote.approve.overrides.contains(&id);
+        let overrides = |vote: &Vote| vote.is_valid() && vote.approve.overrides.contains(&id);
         let lifts = |at: usize| self.quorum_among(at, overrides).is_some();
         let all = || 0..self.votes.len();
         // It also ends what was approved on another branch, which its author could not list.
@@ -132,14 +134,12 @@ impl Ballot<'_> {
         let mut fingerprints = revoked.revoke.fingerprints.get(&self.kind).cloned().unwrap_or_default();
         fingerprints.extend(unseen.map(|at| self.votes[at].approve.fingerprint));
         fingerprints.retain(|&blocked| !all().any(|at| self.votes[at].approve.fingerprint == blocked && lifts(at)));
-        let in_checkout =
-            self.thread.graph.number(&id).is_some_and(|node| self.thread.decisions[node].standing.is_authorised());
         Revocation {
             signed: revoked.signed.clone(),
             note: revoked.revoke.note.clone(),
             fingerprints,
             overridden: all().any(lifts),
-            remembered: !in_checkout,
+            remembered: self.thread.graph.number(&id).is_none(),
         }
     }
 }

@@ -25,7 +25,7 @@ pub enum Standing {
     Void,
     /// It changes trust on a branch that this machine does not follow.
     Rival,
-    /// Its key was removed by someone who had not seen it.
+    /// Its key was removed by someone who had not seen it. Only a revocation that others built on counts.
     Late,
     /// Its key had no right to sign it.
     Unauthorised,

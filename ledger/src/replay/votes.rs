@@ -142,6 +142,12 @@ impl<'a> Ballot<'a> {
         let replaced = current().filter(|&at| !spared[at] && self.votes[at].decision.standing.is_authorised());
         approve.supersedes = replaced.map(|at| self.votes[at].decision.entry.id).collect();
         approve.overrides = self.revocations.iter().map(|revoked| revoked.signed.entry).collect();
+        // A late revocation may yet come to count, and this vote is made after it all the same.
+        let late = self.thread.statements().filter(|(_, decision, statement)| {
+            decision.standing == Standing::Late
+                && matches!(statement, Statement::Revoke(revoke) if revoke.covers(self.kind))
+        });
+        approve.overrides.extend(late.map(|(_, decision, _)| decision.entry.id));
         joined.iter().map(|&at| self.votes[at].person()).collect()
     }
 }

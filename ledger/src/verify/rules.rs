@@ -123,9 +123,10 @@ impl Ledger {
                 || format!("{} signed it with a key that was removed without sight of it", entry.body.signer.person);
             match decision.standing {
                 Standing::Unauthorised => Some((true, unauthorised(entry))),
-                Standing::Late if relied_on => {
-                    Some((false, finding(&late(), "it counts for nothing, but keep it: later entries build on it")))
-                }
+                Standing::Late if relied_on => Some((
+                    false,
+                    finding(&late(), "keep it, as later entries build on it; only a revocation in it counts"),
+                )),
                 Standing::Late => Some((true, finding(&late(), DELETE))),
                 _ if chain.position_under(entry).is_none() => Some((
                     true,
