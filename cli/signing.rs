@@ -146,6 +146,11 @@ pub fn read_or_make(path: &Path, with_passphrase: bool) -> Result<Key, Failure> 
             Err(error) => return Err(error.into()),
         }
     }
+    // In case the home is inside a repository, as it is for those who keep their dot files in one.
+    let ignore = path.with_file_name(".gitignore");
+    if ignore.metadata().ok().is_none_or(|file| file.len() == 0) {
+        fs::write(&ignore, "*\n").map_err(|error| Failure::about(ignore.display(), error))?;
+    }
     Ok(Key::read(path)?)
 }
 

@@ -85,7 +85,7 @@ fn waiting(proposal: &Proposal, trust: &Trust) -> Page {
         people.join(", ")
     )));
     if let Some(first) = proposal.votes.first() {
-        page.next("  to second it:", &output::command(["second", &first.entry.short()]));
+        page.next("  To second it:", &output::command(["second", &first.entry.short()]));
     }
     page
 }

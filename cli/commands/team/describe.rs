@@ -90,7 +90,7 @@ pub fn caveat(standing: Standing) -> Option<&'static str> {
         Standing::Dormant => "dormant: it builds on an entry that is missing, so it approves nothing yet",
         Standing::Void => "void: its key was compromised, so only a revocation in it counts",
         Standing::Rival => "ignored: it forks the trust chain",
-        Standing::Late => "ignored: its key was removed without sight of it",
+        Standing::Late => "late: its key was removed without sight of it, so it approves nothing",
         _ => "ignored: its key had no right to sign it",
     })
 }

@@ -51,7 +51,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let (dir, home) = (context.ledger_dir()?, context.home()?);
     // Before any key is made or any passphrase is asked for.
     if !matches!(Ledger::open(&dir, &home, None), Err(Error::NoLedger(_))) {
-        return Err(Error::Exists(dir).into());
+        return Err(Failure::from(Error::Exists(dir)).hint("for a second ledger, name its folder in COUNTERSIGN_DIR"));
     }
     let given = args.key.clone().or_else(signing::named_key);
     let key_file = given.clone().unwrap_or_else(|| signing::own_path(&home));
@@ -89,7 +89,7 @@ fn page(report: &InitReport) -> Page {
     page.push(Line::indented(2).plain(format!("{} is its admin, with the key {}", report.person, report.key_file)));
     page.push(Line::indented(2).plain("Commit the folder. Give others its id by some other way than the repository."));
     page.blank();
-    page.next("on other machines:", &output::command(["trust", &report.ledger.to_string()]));
-    page.next("next:", &output::command(["approve", "NAME", "SOURCE"]));
+    page.next("On other machines:", &output::command(["trust", &report.ledger.to_string()]));
+    page.next("Next:", &output::command(["approve", "NAME", "SOURCE"]));
     page
 }

@@ -66,7 +66,7 @@ fn page(entries: &[Record], name: Option<&str>) -> Page {
     }
     if let Some(newest) = entries.first() {
         page.blank();
-        page.next("in full:", &output::command(["show", &newest.signed.entry.short()]));
+        page.next("In full:", &output::command(["show", &newest.signed.entry.short()]));
     }
     page
 }

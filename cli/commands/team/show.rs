@@ -79,7 +79,7 @@ fn entry_page(record: &Record) -> Page {
     }
     if let [Statement::Approve(approve), ..] = &record.statements[..] {
         page.blank();
-        page.next("what was approved:", &output::command(["show", &approve.fingerprint.short()]));
+        page.next("What was approved:", &output::command(["show", &approve.fingerprint.short()]));
     }
     page
 }

@@ -167,7 +167,7 @@ fn keygen(with_passphrase: bool, context: &Context) -> Outcome {
     })?;
     let mut advice = Page::from(Line::new().plain(format!("The private half is {}.", path.display())));
     advice.next(
-        "for an admin to run:",
+        "For an admin to run:",
         &output::command(["signer", "add", "PERSON", &key.to_string(), "--role", "approver"]),
     );
     output::notify(&advice);

@@ -41,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         let pinned = format!(": ledger {} in {}, with these signers", report.ledger.short(), report.dir);
         let mut page = Page::from(Line::new().styled(Style::Good, "pinned").plain(pinned));
         page.lines.extend(signer::member_lines(&report.signers));
-        page.next("next:", &output::command(["verify"]));
+        page.next("Next:", &output::command(["verify"]));
         page
     })?;
     Ok(Exit::Pass)

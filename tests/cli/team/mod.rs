@@ -1,1 +1,13 @@
-//! The ledger, its signers, and git.
+//! The ledger's commands, alone and shared through git.
+
+mod clones;
+mod commands;
+mod crowd;
+#[cfg(unix)]
+mod docs;
+#[cfg(target_os = "linux")]
+mod faults;
+mod git;
+mod history;
+#[cfg(unix)]
+mod keys;

@@ -1,0 +1,175 @@
+//! Files that are not what they should be.
+
+use std::fs;
+
+use countersign_ledger::{Approve, Error, Ledger, Statement};
+use countersign_schemas::{Digest, Kind, Snapshot, limits::ledger::ENTRY_BYTES};
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::support::*;
+
+#[track_caller]
+fn is_untrusted(machine: &Machine, cause: &str) {
+    let error = machine.ledger().subject(SUBJECT).unwrap_err();
+    assert!(error.is_untrusted() && error.to_string().contains(cause), "{error}");
+}
+
+#[test]
+fn every_byte_of_an_entry_and_a_snapshot_is_covered() {
+    let machine = Machine::team(1);
+    let entry = machine.vote("first", 1, day(1), |terms| terms.note = Some("read".into())).entry.unwrap();
+    let ledger = machine.ledger();
+    for (folder, id) in [("log", entry), ("snapshots", version(1).fingerprint())] {
+        let path = machine.file(folder, id);
+        let good = fs::read(&path).unwrap();
+        for position in (0..good.len()).filter(|&position| !good[position].is_ascii_whitespace()) {
+            let mut bad = good.clone();
+            bad[position] ^= 1;
+            fs::write(&path, bad).unwrap();
+            let problems = ledger.verify(&|_, _| {}).unwrap().problems;
+            assert!(problems.iter().any(|problem| problem.file.contains(&id.hex())), "{folder}, byte {position}");
+        }
+        fs::write(&path, good).unwrap();
+    }
+    assert_eq!(machine.problems(), [""; 0]);
+}
+
+#[test]
+fn unsigned_foreign_and_unauthorised_entries_are_inert_and_fail_verification() {
+    let machine = Machine::team(1);
+    let honest = machine.approve("first", 1);
+    let revoke = |body: &mut serde_json::Value| {
+        body["statements"] = json!([{"type": "revoke", "subject": SUBJECT, "note": "no"}, {"type": "revoke", "subject": "x", "note": "no"}]);
+    };
+    let stranger = machine.forge(honest, "stranger", revoke);
+    let sensor = machine.forge(honest, "admin/sensor", revoke);
+    let foreign = machine.forge(honest, "first", |body| (revoke(body), body["ledger"] = json!(honest)).1);
+    let unsigned = machine.forge(honest, "stranger", |body| {
+        revoke(body);
+        body["signer"] = json!({"person": "first", "key": countersign_ledger::Signer::public_key(&key("first"))});
+    });
+    let unknown = machine.forge(honest, "stranger", |body| body["format"] = json!(2));
+    fs::write(machine.dir().join("log/README.md"), "other names are ignored").unwrap();
+    assert_eq!((machine.live(), machine.ledger().subjects().unwrap()), (vec![1], vec![SUBJECT.to_owned()]));
+    let causes = ["no right", "no right", "belongs to ledger", "signature", "format 2"];
+    for (id, cause) in [stranger, sensor, foreign, unsigned, unknown].into_iter().zip(causes) {
+        machine.has_problem(id, cause);
+    }
+    assert_eq!(machine.problems().len(), causes.len());
+}
+
+#[test]
+fn a_signers_entry_that_cannot_be_understood_stops_the_gate() {
+    let edits: [fn(&mut serde_json::Value); 3] = [
+        |body| body["format"] = json!(2),
+        |body| body["statements"][0]["type"] = json!("suspend"),
+        |body| body["statements"][0]["only_if"] = json!("sandboxed"),
+    ];
+    for edit in edits {
+        let machine = Machine::team(1);
+        machine.forge(machine.approve("first", 1), "first", edit);
+        is_untrusted(&machine, "upgrade countersign");
+    }
+}
+
+#[test]
+fn an_unsigned_copy_cannot_mask_the_signed_revocation_that_replaces_it() {
+    let source = Machine::team(1);
+    source.approve("first", 1);
+    let revocation = source.revoke("first");
+    let machine = source.fresh_clone();
+    let signed = fs::read_to_string(source.file("log", revocation)).unwrap();
+    fs::write(machine.file("log", revocation), signed.replace("BEGIN", "BEGAN")).unwrap();
+    assert_eq!(machine.live(), [1]);
+    fs::write(machine.file("log", revocation), signed).unwrap();
+    assert!(machine.live().is_empty());
+}
+
+#[test]
+fn what_is_no_small_regular_file_is_refused_unread() {
+    let machine = Machine::team(1);
+    let planted = machine.file("log", Digest::from_bytes([1; 32]));
+    fs::File::create(&planted).unwrap().set_len(ENTRY_BYTES as u64 + 1).unwrap();
+    is_untrusted(&machine, "larger than");
+    fs::remove_file(&planted).unwrap();
+    fs::create_dir(&planted).unwrap();
+    is_untrusted(&machine, "a folder");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_special_files_are_neither_read_nor_written_through() {
+    use std::os::unix::fs::symlink;
+    let machine = Machine::team(1);
+    let outside = tempfile::tempdir().unwrap();
+    symlink(outside.path(), machine.dir().join("snapshots")).unwrap();
+    let approve = Statement::Approve(Approve::new(SUBJECT, &version(1)));
+    assert!(machine.ledger().append(vec![approve], &[&version(1)], &key("first"), day(1)).unwrap_err().is_untrusted());
+    assert_eq!(files_in(outside.path()).len(), 0);
+    fs::remove_file(machine.dir().join("snapshots")).unwrap();
+
+    let entry = machine.file("log", machine.approve("first", 1));
+    fs::rename(&entry, outside.path().join("entry")).unwrap();
+    symlink(outside.path().join("entry"), &entry).unwrap();
+    is_untrusted(&machine, "a link");
+    fs::remove_file(&entry).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(&entry).status().unwrap().success());
+    is_untrusted(&machine, "special file");
+
+    let borrowed = outside.path().join(Ledger::FOLDER);
+    symlink(machine.dir(), &borrowed).unwrap();
+    assert!(matches!(Ledger::open(&borrowed, &machine.home(), None), Err(Error::NotPinned { .. })));
+}
+
+#[test]
+fn a_text_is_stored_once_survives_crlf_and_is_checked() {
+    let text = "one\r\ntwo\u{202e}\nthree";
+    let bundle = |other: &str| {
+        let mut builder = Snapshot::builder(Kind::Bundle, 1);
+        for (name, text) in [("file/SKILL.md", text), ("file/run.sh", other)] {
+            let digest = builder.keep_text(text);
+            builder.insert(name, &json!({"text": digest})).unwrap();
+        }
+        builder.build()
+    };
+    let machine = Machine::team(1);
+    let approve = |snapshot: &Snapshot| {
+        let statement = Statement::Approve(Approve::new(SUBJECT, snapshot));
+        machine.ledger().append(vec![statement], &[snapshot], &key("first"), day(1)).unwrap().entry
+    };
+    let damage = || machine.ledger().subject(SUBJECT).unwrap().lines[&Kind::Bundle].live[0].damaged.clone();
+    let (latest, digest) = (bundle(""), Snapshot::text_digest(text));
+    approve(&bundle("echo\n"));
+    approve(&latest);
+    assert_eq!(files_in(&machine.dir().join("texts")).len(), 3);
+    for file in files_in(&machine.dir()) {
+        let stored = fs::read_to_string(&file).unwrap();
+        assert!(!stored.contains(['\u{202e}', '\r']));
+        fs::write(file, stored.replace('\n', "\r\n")).unwrap();
+    }
+    assert_eq!(machine.ledger().snapshot(latest.fingerprint()).unwrap().text(&digest), Some(text));
+    assert_eq!((machine.problems(), damage()), (vec![], None));
+
+    fs::write(machine.file("texts", digest), r#"["one"]"#).unwrap();
+    machine.has_problem(digest, "does not match");
+    assert!(damage().unwrap().contains(&digest.hex()));
+    assert_eq!((approve(&latest), damage()), (None, None));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_signed_value_in_any_field_causes_a_panic(field in 0..9usize, value in 0..8usize) {
+        let machine = Machine::team(1);
+        machine.approve("first", 1);
+        let entry = machine.approve("first", 2);
+        let pointers = ["/trust", "/ledger", "/parents", "/parents/notes", "/time", "/signer", "/statements", "/statements/0/subject", "/statements/0/supersedes"];
+        let values = [json!(null), json!(""), json!([]), json!({}), json!(entry), json!([machine.id]), json!([[]]), json!(-1)];
+        machine.forge(entry, "first", |body| *body.pointer_mut(pointers[field]).unwrap() = values[value].clone());
+        let ledger = machine.ledger();
+        let answered = ledger.state().is_ok() && ledger.log(None).is_ok();
+        prop_assert!(answered || !machine.problems().is_empty());
+    }
+}
