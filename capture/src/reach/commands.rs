@@ -11,6 +11,8 @@ use super::{
 /// Options with which an interpreter takes its program from the command line.
 const INLINE_CODE: &[&str] = &["-c", "-e", "--eval", "-lc", "-Command"];
 
+const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
+
 pub(super) struct Effect {
     pub capability: Capability,
     pub program: String,
@@ -62,6 +64,13 @@ pub(super) fn effects(words: &[&str]) -> Vec<Effect> {
         add(Capability::DynamicCode, None);
     }
     found
+}
+
+/// The line that a shell is given to run, as in `sh -c LINE`.
+pub(super) fn inline_script(words: &[&str]) -> Option<String> {
+    let (shell, arguments) = unwrapped(words).split_first()?;
+    let option = arguments.iter().position(|word| INLINE_CODE.contains(word) && word.ends_with('c'))?;
+    targets::program(shell).filter(|name| SHELLS.contains(&name.as_str())).map(|_| arguments[option + 1..].join(" "))
 }
 
 /// The simple commands in a command line that other code hands to a shell. Quoting is honoured only roughly.

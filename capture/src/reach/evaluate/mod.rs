@@ -69,6 +69,13 @@ impl<'a> Evaluator<'a> {
         &self.past_limit
     }
 
+    /// Whether `argument` is given to a parameter of one of the bundle's functions, where its uses show.
+    pub fn is_bound_to_parameter(&self, argument: ExprId) -> bool {
+        let is_declared =
+            |&(function, index): &(FunctionId, usize)| index < self.program.functions[function].parameters.len();
+        self.passed.iter().any(|(parameter, arguments)| is_declared(parameter) && arguments.contains(&argument))
+    }
+
     pub fn library(&self, expr: ExprId) -> &'static Library {
         Library::of(self.program.file_of(expr).language)
     }

@@ -16,6 +16,9 @@ use super::{
     value::{self, Text, Value},
 };
 
+/// Methods by which a dependency's client is set up or put away, and does none of its work.
+const SETTING_UP: &[&str] = &["use", "eject", "on", "once", "off", "bind", "close", "aclose"];
+
 pub(super) struct Site {
     pub expr: ExprId,
     pub capability: Capability,
@@ -72,6 +75,7 @@ impl Finder<'_, '_> {
     fn whole_environment(&mut self) {
         if !self.evaluator.program.exprs[self.at].followed
             && let Some(environment) = self.is_environment(self.at)
+            && !self.evaluator.is_bound_to_parameter(self.at)
         {
             self.add(Capability::Environment, environment, None, None);
         }
@@ -127,7 +131,8 @@ impl Finder<'_, '_> {
                 self.computed_member(object, key);
             }
             let constructs = is_constructor(path) || program.last_word(call.callee).starts_with(char::is_uppercase);
-            if let Some((module, capability)) = library.dependency_call(path).filter(|_| !constructs) {
+            let sets_up = constructs || SETTING_UP.contains(&program.last_word(call.callee));
+            if let Some((module, capability)) = library.dependency_call(path).filter(|_| !sets_up) {
                 let (api, evidence) = (module.to_owned(), Evidence::DependencyCall);
                 self.sites.push(Site { expr: self.at, capability, api, target: None, origin: None, evidence });
             }

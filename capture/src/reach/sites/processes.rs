@@ -63,7 +63,10 @@ impl Finder<'_, '_> {
         } else if is_sourcing {
             self.add(Capability::DynamicCode, "source", None, origin);
         }
-        let effects = commands::effects(words);
+        let mut effects = commands::effects(words);
+        if let Some(line) = commands::inline_script(words) {
+            effects.extend(commands::split_line(&line).iter().flat_map(|words| commands::effects(words)));
+        }
         if let (Some(api), Some(&first)) = (api, words.first())
             && first != ">"
             && !effects.iter().any(|effect| effect.capability == Capability::Subprocess)
