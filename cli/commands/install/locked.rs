@@ -8,8 +8,11 @@ use countersign_ledger::Ledger;
 use super::known::KnownPackages;
 use crate::error::{Exit, Failure};
 
-/// Each package in the lock file that the ledger knows, with its subject. Finding none is an error.
-pub fn locked_packages(ledger: &Ledger, lock_file: &Path) -> Result<Vec<Result<(String, Package), Failure>>, Failure> {
+/// A subject and the package that a lock file pins for it, or why that could not be fetched.
+type Pinned = Result<(String, Package), Failure>;
+
+/// Each package in the lock file that the ledger knows. Finding none is an error.
+pub fn locked_packages(ledger: &Ledger, lock_file: &Path) -> Result<Vec<Pinned>, Failure> {
     let known = KnownPackages::read(ledger, Ecosystem::Npm)?;
     let lock_file = std::path::absolute(lock_file).map_err(|error| Failure::about(lock_file.display(), error))?;
     let registry = NpmRegistry::configured(folder_of(&lock_file)).map_err(Failure::new)?;

@@ -77,7 +77,7 @@ pub fn install(tool: Tool, manager: &Manager, words: &[String], review: &mut Rev
     }
 
     let staging = staging_folder()?;
-    let pinned = stage(&named, staging.path())?;
+    let pinned = stage(&named, staging.path(), arguments.has("--no-index"))?;
     let options = arguments.among(&[INDEXES, UV_INDEXES, ANY, PIP, UV_PYTHON, UV_PIP]);
     let requirements: Vec<_> = named.iter().map(Named::requirement).collect();
     let verb: &[&str] = if tool == Tool::Pip { &["install"] } else { &["pip", "install"] };
@@ -142,7 +142,7 @@ fn fetch(word: &str, index: &PythonIndex) -> Result<Named, Failure> {
 
 /// Saves the checked files, and returns the options that install them and nothing else. They are asked for by name
 /// and hash, not by path, so that `pip freeze` shows an ordinary requirement.
-fn stage(named: &[Named], folder: &Path) -> Result<Vec<String>, Failure> {
+fn stage(named: &[Named], folder: &Path, has_no_index: bool) -> Result<Vec<String>, Failure> {
     let mut pins = String::new();
     for Named { package, .. } in named {
         save(package, folder)?;
@@ -151,7 +151,12 @@ fn stage(named: &[Named], folder: &Path) -> Result<Vec<String>, Failure> {
     let file = folder.join("checked.txt");
     fs::write(&file, pins).map_err(|error| Failure::about(file.display(), error))?;
     let places = [format!("--find-links={}", folder.display()), format!("--requirement={}", file.display())];
-    Ok(["--no-deps", "--force-reinstall", "--require-hashes"].map(str::to_owned).into_iter().chain(places).collect())
+    let mut options = vec!["--no-deps", "--force-reinstall", "--require-hashes"];
+    // Only an sdist needs the index, for what builds it.
+    if !has_no_index && named.iter().all(|named| named.package.file_name.ends_with(".whl")) {
+        options.push("--no-index");
+    }
+    Ok(options.into_iter().map(str::to_owned).chain(places).collect())
 }
 
 fn refuse_pip_settings(manager: &Manager) -> Result<(), Failure> {
@@ -160,7 +165,7 @@ fn refuse_pip_settings(manager: &Manager) -> Result<(), Failure> {
     let mut in_force = names.filter(|(section, _)| matches!(*section, "global" | "install" | ":env:"));
     match in_force.find(|(_, name)| PIP_SETTINGS_REFUSED.contains(name)) {
         Some((_, name)) => {
-            Err(Failure::new(format!("pip's setting `{name}` could change what is installed, so nothing was"))
+            Err(Failure::new(format!("pip's setting `{name}` could change what is installed, so nothing was run"))
                 .hint("remove it; `pip config debug` shows where it is set"))
         }
         None => Ok(()),

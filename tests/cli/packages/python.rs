@@ -121,13 +121,15 @@ fn no_other_file_of_the_approved_version_is_installed() {
         project.registry.change_after_first_request(|| project.registry.publish_python(rival));
     };
     for install in ["pip install", "uv pip install", "uv add"] {
-        for change in [&swap as &dyn Fn(&Project), &outbid] {
+        for (change, is_still_listed) in [(&swap as &dyn Fn(&Project), false), (&outbid, true)] {
             let project = Project::new();
             project.publish_approved_wheel();
             change(&project);
-            let run = project.gated(&format!("{install} notes==1.0")).says("PASS");
+            // uv records what the index lists, so it cannot lock a file that is gone.
+            let can_install = install != "uv add" || is_still_listed;
+            project.gated(&format!("{install} notes==1.0")).says("PASS").expect(i32::from(!can_install));
             let imported = project.python("import notes; print(notes.VERSION)");
-            assert_eq!(imported.stdout, if run.code == Some(0) { "1.0\n" } else { "" }, "{install}: {}", run.all());
+            assert_eq!(imported.stdout, if can_install { "1.0\n" } else { "" }, "{install}");
             assert!(!project.marker().exists(), "{install}");
         }
     }
@@ -149,4 +151,8 @@ fn a_local_file_or_a_named_index_is_checked_too() {
     let install = format!("pip install -i {}/simple mail", other.url);
     project.world.run_suggested(&project.gated(&install).expect(1), "Next:", &["--yes"]).expect(0);
     project.gated(&install).expect(0);
+
+    let mut with_setting = project.world.command(["install", "--"].into_iter().chain(install.split(' ')));
+    with_setting.env("PIP_IGNORE_INSTALLED", "1");
+    project.run(with_setting).expect(2).says("`ignore-installed`");
 }
