@@ -10,18 +10,20 @@ mod registries;
 mod server;
 mod skills;
 
-use serde_json::Value;
+use std::collections::BTreeSet;
+
+use countersign_schemas::{Change, Class};
 
 use crate::support::World;
 
-/// The class of a comparison, and the rules that fired, sorted and once each.
+/// The highest class among a comparison's changes, and the rules that fired, sorted and once each.
+/// What the audit adds about the code's reach has tests of its own, and is left out.
 fn graded(world: &World, old: &str, new: &str) -> (String, Vec<String>) {
     let report = world.run(["diff", old, new, "--format", "json"]).json("diff");
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let mut rules: Vec<_> = report["changes"].as_array().unwrap().iter().map(|change| text(&change["rule"])).collect();
-    rules.sort();
-    rules.dedup();
-    (text(&report["class"]), rules)
+    let mut changes: Vec<Change> = serde_json::from_value(report["changes"].clone()).unwrap();
+    changes.retain(|change| !change.rule.starts_with("reach_"));
+    let rules: BTreeSet<_> = changes.iter().map(|change| change.rule.clone()).collect();
+    (Class::of(&changes).to_string(), rules.into_iter().collect())
 }
 
 #[track_caller]
