@@ -7,7 +7,7 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use countersign_ledger::{Home, Ledger, Observe, Vantage};
+use countersign_ledger::{Home, Ledger, Observe, Said, Vantage};
 use countersign_schemas::{Digest, Snapshot, SnapshotFile, Surface, limits::live::REMEMBERED_SIGHTINGS};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,12 @@ pub struct Sighting {
     #[serde(flatten)]
     pub seen: Observe,
     pub time: DateTime<Utc>,
+}
+
+impl From<Said<Observe>> for Sighting {
+    fn from(said: Said<Observe>) -> Self {
+        Self { seen: said.statement, time: said.signed.time }
+    }
 }
 
 /// The latest listing from one vantage.

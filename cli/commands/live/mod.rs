@@ -1,23 +1,45 @@
 //! Running servers.
 
+mod capture;
+mod coverage;
 pub mod last;
+mod observe;
+mod observer;
 mod options;
-mod signals;
+mod proxy;
+mod references;
+mod sweep;
+mod vantage;
+mod wrap;
 
+pub use coverage::Coverage;
 pub use options::{Listed, LiveOptions, is_url};
 
 use crate::{context::Context, error::Outcome};
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Capture(capture::Args),
+    Proxy(proxy::Args),
+    Wrap(wrap::WrapArgs),
+    Unwrap(wrap::UnwrapArgs),
+    Observe(observe::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Outcome {
-        match self {}
+    pub fn run(self, context: &Context) -> Outcome {
+        match self {
+            Self::Capture(args) => capture::run(&args, context),
+            Self::Proxy(args) => proxy::run(&args, context),
+            Self::Wrap(args) => wrap::wrap(&args, context),
+            Self::Unwrap(args) => wrap::unwrap(&args, context),
+            Self::Observe(args) => observe::run(&args, context),
+        }
     }
 }
 
 #[cfg(test)]
 pub fn json_schemas() -> Vec<(&'static str, schemars::Schema)> {
-    vec![]
+    use crate::json_schemas::of;
+    vec![("observe", of::<observe::ObserveReport>()), ("wrap", of::<wrap::WrapReport>())]
 }

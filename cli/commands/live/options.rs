@@ -4,8 +4,7 @@ use std::{env, ffi::OsString, sync::OnceLock, time::Duration};
 
 use countersign_capture::live::{self, Capture, Era, LiveError, Server};
 
-use super::signals as platform;
-use crate::error::Failure;
+use crate::{error::Failure, platform};
 
 /// Names the variables that hold a remote server's credentials, which therefore never stand on a command line.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -73,6 +72,18 @@ impl CredentialOptions {
 }
 
 impl LiveOptions {
+    /// The words that give these options again. A variable's value is left out, as it may be a secret.
+    pub fn words(&self) -> Vec<String> {
+        let CredentialOptions { bearer_env, header_env } = &self.credentials;
+        let mut words: Vec<_> = bearer_env.iter().map(|name| format!("--bearer-env={name}")).collect();
+        words.extend(header_env.iter().map(|pair| format!("--header-env={pair}")));
+        let names = self.variables.iter().filter_map(|setting| setting.split('=').next());
+        words.extend(names.map(|name| format!("--env={name}")));
+        words.extend(self.era.map(|era| format!("--era={era}")));
+        words.extend(self.timeout.map(|timeout| format!("--timeout={}", timeout.as_secs_f64())));
+        words
+    }
+
     /// Lists the MCP endpoint at `url`.
     pub fn list_url(&self, url: &str) -> Result<Listed, Failure> {
         if !self.variables.is_empty() {

@@ -202,7 +202,7 @@ impl Remote {
             post.awaits.as_ref().is_some_and(|id| lock(&self.session).awaited.remove(&protocol::id_key(id)));
         match outcome {
             Err(error) if was_awaited || self.purpose == Purpose::Relay => {
-                drop(self.emit(Event::Failed { id: post.awaits.clone(), error }))
+                self.emit(Event::Failed { id: post.awaits.clone(), error });
             }
             Ok(()) if post.method.as_deref() == Some(INITIALIZED) => self.listen(),
             _ => {}

@@ -178,7 +178,10 @@ impl Remote {
                 match stream.next_message() {
                     Ok(message) if !lock(&remote.session).is_over => remote.emit(Event::FromServer(message)),
                     Ok(_) => break,
-                    Err(error) => break drop(remote.emit(Event::Closed(error))),
+                    Err(error) => {
+                        remote.emit(Event::Closed(error));
+                        break;
+                    }
                 };
             }
         });

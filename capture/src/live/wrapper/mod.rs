@@ -24,6 +24,8 @@ pub struct Wrapper {
     pub project: Option<String>,
     /// Whether the proxy only records, and withholds nothing.
     pub observe_only: bool,
+    /// A name for the agent's credentials, for the proxy's observations.
+    pub auth_label: Option<String>,
 }
 
 /// An entry that ran behind the proxy, taken apart.
@@ -57,6 +59,9 @@ pub fn wrap(name: &str, entry: &Value, wrapper: &Wrapper) -> Result<Value, WrapE
     }
     if let Some(project) = &wrapper.project {
         words.extend(["--project".into(), project.clone()]);
+    }
+    if let Some(label) = &wrapper.auth_label {
+        words.extend(["--auth-label".into(), label.clone()]);
     }
     if wrapped.contains_key("command") {
         if wrapped.get("args") == Some(&json!([])) {
@@ -94,6 +99,7 @@ pub fn unwrap(name: &str, entry: &Value) -> Option<Unwrapped> {
         match word.as_str() {
             "--observe-only" => wrapper.observe_only = true,
             "--project" => wrapper.project = Some(words.next()?),
+            "--auth-label" => wrapper.auth_label = Some(words.next()?),
             "--empty-args" => empty_args = true,
             "--type" => remote.kind = Some(words.next()?),
             "--url-key" => remote.url_key = Some(words.next()?),
@@ -118,8 +124,7 @@ fn is_this_program(program: &str) -> bool {
     program == PROGRAM || (Path::new(program).is_absolute() && same_file() == Some(true))
 }
 
-/// The program and the arguments of a local entry, as written.
-pub fn command_line(entry: &Map<String, Value>) -> Option<Vec<String>> {
+fn command_line(entry: &Entry) -> Option<Vec<String>> {
     let (program, arguments) = match entry.get("command")? {
         Value::Array(words) => (words.first()?, &words[1..]),
         Value::Object(nested) => (nested.get("path")?, arguments_in(nested)?),

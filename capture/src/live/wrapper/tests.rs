@@ -16,7 +16,12 @@ fn every_clients_entries_come_back_exactly() {
         json!({"url": "https://notes.example", "bearer_token_env_var": "T", "http_headers": {"A": "1"},
                "env_http_headers": {"B": "V"}}),
     ];
-    let wrapper = Wrapper { program: None, project: Some("${workspaceFolder}".into()), observe_only: true };
+    let wrapper = Wrapper {
+        program: None,
+        project: Some("${workspaceFolder}".into()),
+        observe_only: true,
+        auth_label: Some("team".into()),
+    };
     for entry in entries {
         let wrapped = wrap("notes", &entry, &wrapper).unwrap_or_else(|error| panic!("{entry}: {error}"));
         assert_eq!(command_line(wrapped.as_object().unwrap()).unwrap()[..3], ["countersign", "proxy", "notes"]);

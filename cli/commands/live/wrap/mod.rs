@@ -1,0 +1,255 @@
+mod edit;
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    io::{self, Write as _},
+    path::{Path, PathBuf},
+};
+
+use countersign_capture::{
+    launch::{self, Client, Entry, Scope},
+    live::wrapper::{self, Wrapper},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{
+    context::{self, Context},
+    error::{Exit, Failure, Outcome},
+    output::{self, Line, Page, Style},
+    project,
+};
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// Rewrite clients' configs so that their servers run behind the proxy. No launch fingerprint changes
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign wrap notes")]
+pub struct WrapArgs {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Have the proxy record what the agent is handed, and withhold nothing
+    #[arg(long)]
+    observe_only: bool,
+
+    /// A name for the agent's credentials, for the proxy's observations
+    #[arg(long, value_name = "LABEL")]
+    auth_label: Option<String>,
+}
+
+/// Take the proxy out of clients' configs again
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign unwrap notes")]
+pub struct UnwrapArgs {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Debug, clap::Args)]
+struct Selection {
+    /// The servers [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+
+    /// Rewrite your own configs too, besides the project's
+    #[arg(long)]
+    user: bool,
+
+    /// Rewrite this config alone
+    #[arg(long, value_name = "FILE", conflicts_with = "user")]
+    config: Option<PathBuf>,
+
+    /// Say what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// What `countersign wrap` and `countersign unwrap` print.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct WrapReport {
+    entries: Vec<Rewritten>,
+    /// What was left as it is. The exit code is then 2.
+    errors: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Rewritten {
+    subject: String,
+    config: String,
+    /// False if it was already as asked.
+    changed: bool,
+    #[serde(skip)]
+    may_need_sign_in: bool,
+}
+
+pub fn wrap(args: &WrapArgs, context: &Context) -> Outcome {
+    // A proxy that finds no ledger starts nothing.
+    context.ledger()?;
+    let here = context::working_dir()?;
+    rewrite(&args.selection, context, "behind the proxy", |entry, plain| {
+        let mut wrapper = wrapper_for(entry, &here)?;
+        (wrapper.observe_only, wrapper.auth_label) = (args.observe_only, args.auth_label.clone());
+        wrapper::wrap(&entry.name, &plain, &wrapper).map_err(Failure::new)
+    })
+}
+
+pub fn unwrap(args: &UnwrapArgs, context: &Context) -> Outcome {
+    rewrite(&args.selection, context, "without the proxy", |_, plain| Ok(plain))
+}
+
+/// A project's config is shared, so it names no path of this machine. A user's serves programs that start anywhere.
+fn wrapper_for(entry: &Entry, here: &Path) -> Result<Wrapper, Failure> {
+    let mut wrapper = Wrapper::default();
+    let is_shared =
+        entry.scope == Scope::Project && (entry.client.is_some() || here.join(&entry.path).starts_with(here));
+    if !is_shared {
+        let program = env::current_exe().map_err(|error| Failure::about("cannot find this program", error))?;
+        // A link on the PATH outlives an upgrade, and the file behind it may not.
+        let path = env::var_os("PATH").unwrap_or_default();
+        let mut links = env::split_paths(&path).filter_map(|folder| Some(folder.join(program.file_name()?)));
+        let link = links.find(|link| link.is_absolute() && link.canonicalize().ok() == program.canonicalize().ok());
+        wrapper.program = Some(link.unwrap_or(program).display().to_string());
+    }
+    wrapper.project = match entry.client {
+        Some(Client::Cursor | Client::VsCode) if is_shared => Some("${workspaceFolder}".into()),
+        _ if is_shared && entry.raw.get("cwd").is_none() => None,
+        _ => Some(here.display().to_string()),
+    };
+    Ok(wrapper)
+}
+
+fn rewrite(
+    selection: &Selection,
+    context: &Context,
+    outcome: &str,
+    change: impl Fn(&Entry, Value) -> Result<Value, Failure>,
+) -> Outcome {
+    context.allow_formats(&[])?;
+    let (entries, mut failures) = selection.entries()?;
+    let mut report = WrapReport::default();
+    for entry in entries {
+        let config = entry.path.display().to_string();
+        let plain = wrapper::unwrap(&entry.name, &entry.raw).map_or_else(|| entry.raw.clone(), |inner| inner.entry);
+        let rewritten = change(&entry, plain.clone()).and_then(|new| {
+            if new != entry.raw {
+                replace_entry(&entry, &new, selection.dry_run)?;
+            }
+            let may_need_sign_in =
+                new != plain && plain.get("command").is_none() && !new.to_string().contains("-env\"");
+            Ok(Rewritten {
+                subject: entry.name.clone(),
+                config: config.clone(),
+                changed: new != entry.raw,
+                may_need_sign_in,
+            })
+        });
+        match rewritten {
+            Ok(rewritten) => report.entries.push(rewritten),
+            Err(failure) => {
+                failures.push(Failure::about(format_args!("{} in {config} was left alone", entry.name), failure))
+            }
+        }
+    }
+    report.errors = failures.iter().map(Failure::to_string).collect();
+    context.report(&report, || page(&report, outcome, selection.dry_run))?;
+    failures.iter().for_each(|failure| output::notify(&failure.page()));
+    Ok(if failures.is_empty() { Exit::Pass } else { Exit::CouldNotCheck })
+}
+
+impl Selection {
+    /// The chosen entries as they are written, and what stood in the way of finding others.
+    fn entries(&self) -> Result<(Vec<Entry>, Vec<Failure>), Failure> {
+        let here = context::working_dir()?;
+        let (mut found, mut failures) = (Vec::new(), Vec::new());
+        if let Some(path) = &self.config {
+            let text = fs::read_to_string(path).map_err(|error| Failure::about(path.display(), error))?;
+            found = launch::entries(text.trim_start_matches(BYTE_ORDER_MARK), path)
+                .map_err(|error| Failure::about(path.display(), error))?;
+        } else {
+            let places = if self.user { project::places(&here).with_user() } else { project::places(&here) };
+            for config in Client::ALL
+                .iter()
+                .flat_map(|&client| places.configs(client))
+                .filter(|config| config.scope != Scope::Managed)
+            {
+                match config.read() {
+                    Ok(entries) => found.extend(entries.into_iter().flatten()),
+                    Err(error) => failures.push(Failure::about(config.path.display(), error)),
+                }
+            }
+        }
+        found.retain(|entry| self.names.is_empty() || self.names.contains(&entry.name));
+        let hint = "--user adds your own configs, and --config FILE names one";
+        let missing = self.names.iter().filter(|name| !found.iter().any(|entry| entry.name == **name));
+        failures.extend(
+            missing.map(|name| Failure::new(format!("no client config here has a server called {name}")).hint(hint)),
+        );
+        if found.is_empty() && failures.is_empty() {
+            return Err(Failure::new("found no server in any client config here").hint(hint));
+        }
+        // Two clients may read one file.
+        let mut distinct = BTreeMap::new();
+        for mut entry in found {
+            entry.path = entry.path.strip_prefix(&here).unwrap_or(&entry.path).to_owned();
+            distinct.entry((entry.path.clone(), entry.keys.clone())).or_insert(entry);
+        }
+        Ok((distinct.into_values().collect(), failures))
+    }
+}
+
+/// Writes only if the edited file reads back as the old one with just this entry replaced.
+fn replace_entry(entry: &Entry, new: &Value, dry_run: bool) -> Result<(), Failure> {
+    let whole = fs::read_to_string(&entry.path).map_err(Failure::new)?;
+    let text = whole.trim_start_matches(BYTE_ORDER_MARK);
+    let is_toml = entry.path.extension().is_some_and(|extension| extension == "toml");
+    let parse = |text: &str| if is_toml { launch::parse_toml(text).ok() } else { launch::parse_jsonc(text).ok() };
+    let edited = || {
+        let mut expected = parse(text)?;
+        let place = entry.keys.iter().try_fold(&mut expected, |value, key| value.get_mut(key))?;
+        let is_as_read = std::mem::replace(place, new.clone()) == entry.raw;
+        let edit = if is_toml { edit::in_toml } else { edit::in_json };
+        let edited = edit(text, &entry.keys, entry.raw.as_object()?, new.as_object()?)?;
+        (is_as_read && parse(&edited)? == expected).then_some(edited)
+    };
+    let edited =
+        edited().ok_or_else(|| Failure::new("the file could not be edited without changing something else"))?;
+    if dry_run {
+        return Ok(());
+    }
+    replace_file(&entry.path, &[&whole[..whole.len() - text.len()], &edited].concat()).map_err(Failure::new)
+}
+
+/// Whole or not at all, through any link, and with the same permissions, since a config may hold secrets.
+fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
+    file.as_file().sync_all()?;
+    file.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+fn page(report: &WrapReport, outcome: &str, dry_run: bool) -> Page {
+    let mut page = Page::default();
+    for entry in &report.entries {
+        let verb = match (entry.changed, dry_run) {
+            (false, _) => "already runs",
+            (true, true) => "would run",
+            (true, false) => "now runs",
+        };
+        page.push(
+            Line::new().strong(&entry.subject).plain(format!(" {verb} {outcome}")).dim(format!(" ({})", entry.config)),
+        );
+        if entry.may_need_sign_in {
+            let warning = "It sends no header, and the proxy cannot sign in through a browser. If the server asks for that, unwrap it.";
+            page.push(Line::indented(2).styled(Style::Warn, warning));
+        }
+    }
+    if !dry_run && report.entries.iter().any(|entry| entry.changed) {
+        page.push(Line::new().plain("Restart the client for this to take effect."));
+    }
+    page
+}
