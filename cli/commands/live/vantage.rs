@@ -80,8 +80,11 @@ fn differing_items(old: &Snapshot, new: &Snapshot, eras_differ: bool) -> BTreeSe
         .filter(|change| (change.class, change.basis) != (Class::Cosmetic, Basis::Proven))
         .map(|change| change.item);
     // Each era has capabilities of its own.
-    let is_comparable =
-        |item: &String| covers(old, item) && !(eras_differ && Surface::of_item(item) == Some(Surface::Capabilities));
+    let is_comparable = |item: &String| {
+        covers(old, item)
+            && covers(new, item)
+            && !(eras_differ && Surface::of_item(item) == Some(Surface::Capabilities))
+    };
     items.filter(is_comparable).collect()
 }
 

@@ -1,1 +1,10 @@
-//! Running servers: capture, proxy and observations.
+//! Running servers: capture, the proxy and the two vantage points.
+
+mod capture;
+mod client;
+mod mock;
+mod observe;
+mod proxy;
+mod sdk;
+mod spawn;
+mod wrap;
