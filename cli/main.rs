@@ -23,6 +23,9 @@ use clap::Parser;
 use crate::{args::Cli, context::Context};
 
 fn main() -> ExitCode {
+    if let Some(answer) = commands::hook::shortcut() {
+        return answer;
+    }
     let cli = Cli::parse();
     match cli.command.run(&Context::new(cli.format)) {
         Ok(exit) => exit.into(),

@@ -8,7 +8,7 @@ use std::{
 };
 
 use countersign_capture::{
-    bundle,
+    bundle, hook,
     launch::{Client, Entry, Places},
 };
 use countersign_ledger::Ledger;
@@ -56,6 +56,10 @@ pub fn discover(_context: &Context, user: bool) -> Result<Discovery, Failure> {
     }
     for folder in skill_folders {
         found.add_skills(folder);
+    }
+    match hook::installed_plugins(&places, &here) {
+        Ok(plugins) => plugins.into_iter().for_each(|plugin| found.add_folder(plugin.name, plugin.folder)),
+        Err(error) => found.fail("installed_plugins.json".into(), error),
     }
     if found.targets.is_empty() {
         return Err(found.nothing(user));
@@ -112,13 +116,15 @@ impl Discovery {
             Ok(skills) if skills.is_empty() => {}
             Ok(skills) => {
                 self.files.push(folder);
-                for origin in skills {
-                    let snapshot = bundle::read(&origin).map_err(|error| Failure::about(origin.display(), error));
-                    self.add(Found { subject: skill_subject(&origin), origin, snapshot });
-                }
+                skills.into_iter().for_each(|skill| self.add_folder(skill_subject(&skill), skill));
             }
             Err(error) => self.fail(folder, error),
         }
+    }
+
+    fn add_folder(&mut self, subject: String, origin: PathBuf) {
+        let snapshot = bundle::read(&origin).map_err(|error| Failure::about(origin.display(), error));
+        self.add(Found { subject, origin, snapshot });
     }
 
     /// One server that several clients launch alike is one thing to review.

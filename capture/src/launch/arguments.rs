@@ -25,10 +25,12 @@ pub(super) fn mask(words: &[String]) -> Vec<String> {
 
 /// Where a runner's package or script stands. In `npx --token pkg` nothing else says that `pkg` is no token.
 pub(super) fn code_position(words: &[impl AsRef<str>]) -> Option<usize> {
-    let is_runner = |word: &str| {
-        let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
-        RUNNERS.contains(&file.trim_end_matches(".exe").trim_end_matches(".cmd"))
-    };
-    let runner = words.iter().position(|word| is_runner(word.as_ref()))?;
+    let runner = words.iter().position(|word| RUNNERS.contains(&program_name(word.as_ref())))?;
     (runner + 1..words.len()).find(|&index| !words[index].as_ref().starts_with('-'))
+}
+
+/// A program's name without its folder or its Windows extension.
+pub(crate) fn program_name(path: &str) -> &str {
+    let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    file.trim_end_matches(".exe").trim_end_matches(".cmd")
 }

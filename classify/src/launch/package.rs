@@ -64,11 +64,6 @@ impl LaunchedPackage {
         (self.registry, &self.name) == (other.registry, &other.name)
     }
 
-    /// Whether both are one package at one version, however each is spelled.
-    pub fn is_same_release(&self, other: &Self) -> bool {
-        self.is_same_package(other) && self.version() == other.version()
-    }
-
     pub(super) fn version(&self) -> &str {
         self.version.as_deref().unwrap_or("latest")
     }

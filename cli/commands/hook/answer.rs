@@ -1,0 +1,74 @@
+//! The one answer that all four clients honour: a refusal is exit 2, a reason on stderr and nothing on stdout.
+
+use std::{
+    io::{self, Write as _},
+    panic, process, thread,
+    time::Duration,
+};
+
+use countersign_capture::{hook, input};
+
+use super::{Agent, judge, refusal::Refusal};
+use crate::{context::Context, error::Exit, output};
+
+const REFUSED: Exit = Exit::CouldNotCheck;
+const WATCHDOG_STACK_BYTES: usize = 64 * 1024;
+
+pub(super) fn run(agent: Agent, exceptions: &[String], deadline: Duration, context: &Context) -> Exit {
+    refuse_on_panic();
+    let decide = || {
+        refuse_after(deadline)?;
+        let text = input::read_stream(io::stdin().lock()).and_then(input::into_text);
+        let text = text.map_err(|error| Refusal::misconfigured(agent, format!("the hook's input: {error}")))?;
+        let request = hook::read(agent.client(), &text).map_err(|error| Refusal::misconfigured(agent, error))?;
+        judge::request(agent, &request, exceptions, context)?;
+        // To the others an `allow` would skip the user's own prompt. Cursor has no silent way to raise no objection.
+        if agent == Agent::Cursor {
+            output::print_raw("{\"permission\":\"allow\"}\n")
+                .map_err(|_| Refusal::failed("it cannot write its answer"))?;
+        }
+        Ok(())
+    };
+    decide().map_or_else(|refusal| refuse(&refusal), |()| Exit::Pass)
+}
+
+fn refuse(refusal: &Refusal) -> Exit {
+    let _ = write!(io::stderr(), "{refusal}");
+    REFUSED
+}
+
+/// A panic's own exit code would let the call through, and its message could quote a server.
+fn refuse_on_panic() {
+    panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map_or(String::new(), |place| format!(" at {place}"));
+        process::exit(refuse(&Refusal::failed(format!("it met an internal error{place}"))) as i32)
+    }));
+}
+
+/// A client lets the call through when its hook times out. Only another thread can end a read that never returns.
+fn refuse_after(deadline: Duration) -> Result<(), Refusal> {
+    let watchdog = thread::Builder::new().stack_size(WATCHDOG_STACK_BYTES).spawn(move || {
+        thread::sleep(deadline);
+        process::exit(refuse(&Refusal::failed(format!("it had no answer within {deadline:?}"))) as i32)
+    });
+    watchdog.map(drop).map_err(|_| Refusal::failed("it cannot keep to its deadline"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, process::Command};
+
+    #[test]
+    fn a_panic_refuses_without_its_message() {
+        const CHILD: &str = "COUNTERSIGN_TEST_PANIC";
+        if env::var_os(CHILD).is_some() {
+            super::refuse_on_panic();
+            panic!("a server's words");
+        }
+        let mut child = Command::new(env::current_exe().unwrap());
+        let output = child.arg("a_panic_refuses_without_its_message").env(CHILD, "1").output().unwrap();
+        let reason = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(reason.contains("internal error") && !reason.contains("words"), "{reason}");
+    }
+}

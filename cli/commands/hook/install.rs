@@ -1,0 +1,158 @@
+//! `hook install`: sets a client up to ask countersign first.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    io::{self, Write as _},
+    path::{Path, PathBuf},
+};
+
+use countersign_capture::{input, launch};
+use countersign_ledger::Ledger;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Agent, Exceptions, settings};
+use crate::{
+    context::{self, Context},
+    error::{Exit, Failure, Outcome},
+    output::{self, Line, Page},
+    project,
+};
+
+/// Add the hook to an agent's settings, keeping all that is there
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  countersign hook install cursor --dry-run")]
+pub struct Args {
+    /// The agent to set up
+    client: Agent,
+
+    /// Edit your own settings, for every project, in place of this project's
+    #[arg(long)]
+    user: bool,
+
+    /// Say what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Take the hook out again
+    #[arg(long, conflicts_with = "names")]
+    uninstall: bool,
+
+    #[command(flatten)]
+    exceptions: Exceptions,
+}
+
+/// What `countersign hook install` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct HookInstallReport {
+    client: &'static str,
+    /// The settings file.
+    file: String,
+    /// Whether the file changed, or would have without `--dry-run`.
+    changed: bool,
+    dry_run: bool,
+    /// The entry for each of the client's events; none after `--uninstall`.
+    hooks: BTreeMap<&'static str, Value>,
+    /// What stands between the hook and its taking effect.
+    warnings: Vec<&'static str>,
+}
+
+pub fn run(args: &Args, context: &Context) -> Outcome {
+    context.allow_formats(&[])?;
+    let path = settings_file(args)?;
+    let about = |cause: &dyn std::fmt::Display| Failure::about(path.display(), cause).hint("nothing was written");
+    let before = match input::read_file(&path).and_then(input::into_text) {
+        Err(input::InputError::Io(error)) if error.kind() == io::ErrorKind::NotFound => "{}\n".to_owned(),
+        text => text.map_err(|error| about(&error))?,
+    };
+    let current = launch::parse_jsonc(&before).map_err(|error| about(&error))?;
+    let entries = settings::entries(args.client, &command(args)?);
+    let after = settings::edit(&before, args.client, &entries, !args.uninstall).map_err(|error| about(&error))?;
+    if after != before && !args.dry_run {
+        replace(&path, &after).map_err(|error| about(&error))?;
+    }
+    let warnings = [
+        (current["disableAllHooks"] == true, "`disableAllHooks` is set in this file, so no hook runs."),
+        (args.client == Agent::Codex, "Codex skips a new or changed hook until you trust it under /hooks."),
+        (context.ledger().is_err(), "No pinned ledger governs this folder, so the hook refuses every MCP call here."),
+    ];
+    let report = HookInstallReport {
+        client: args.client.client().as_str(),
+        file: path.display().to_string(),
+        changed: after != before,
+        dry_run: args.dry_run,
+        hooks: entries.into_iter().filter(|_| !args.uninstall).collect(),
+        warnings: warnings
+            .into_iter()
+            .filter(|warning| warning.0 && !args.uninstall)
+            .map(|warning| warning.1)
+            .collect(),
+    };
+    context.report(&report, || page(&report, args.uninstall))?;
+    Ok(Exit::Pass)
+}
+
+fn settings_file(args: &Args) -> Result<PathBuf, Failure> {
+    let (folder, file) = match args.client {
+        Agent::ClaudeCode => (".claude", "settings.json"),
+        Agent::Cursor => (".cursor", "hooks.json"),
+        Agent::Gemini => (".gemini", "settings.json"),
+        Agent::Codex => (".codex", "hooks.json"),
+    };
+    let here = context::working_dir()?;
+    if args.user {
+        let own = project::places(&here).with_user().user_folder(args.client.client());
+        return Ok(own.ok_or_else(|| Failure::new("cannot find your home folder").hint("set HOME"))?.join(file));
+    }
+    let root = Ledger::find(&here).and_then(|ledger| ledger.parent().map(Path::to_owned)).filter(|root| *root != here);
+    Ok(root.unwrap_or_default().join(folder).join(file))
+}
+
+/// A project's settings are shared, so they rely on `PATH`. A user's name this very program, since an agent that is
+/// started from a desktop may have a shorter `PATH` than a shell.
+fn command(args: &Args) -> Result<String, Failure> {
+    let exceptions = args.exceptions.names.iter().map(|name| format!("--except={name}"));
+    let line = output::command(["hook".to_owned(), args.client.client().to_string()].into_iter().chain(exceptions));
+    let program = env::current_exe().ok().filter(|program| args.user && program.ends_with("countersign"));
+    let Some(program) = program.as_deref().and_then(Path::to_str) else { return Ok(line) };
+    let program = shlex::try_quote(program).map_err(|error| Failure::about(program, error))?;
+    Ok(line.replacen("countersign", &program, 1))
+}
+
+/// Writes through a link, as dotfile managers expect, and keeps the file's permissions.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let Ok(target) = fs::canonicalize(path) else {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        return fs::File::create_new(path)?.write_all(text.as_bytes());
+    };
+    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    file.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+fn page(report: &HookInstallReport, uninstall: bool) -> Page {
+    let event = match (uninstall, report.changed, report.dry_run) {
+        (false, true, false) => "Added the hook to",
+        (false, true, true) => "Would add the hook to",
+        (false, false, _) => "The hook is already in",
+        (true, true, false) => "Removed the hook from",
+        (true, true, true) => "Would remove the hook from",
+        (true, false, _) => "There is no countersign hook in",
+    };
+    let mut page = Page::default();
+    page.push(Line::new().plain(format!("{event} ")).strong(&report.file));
+    for (event, entry) in report.hooks.iter().filter(|_| report.dry_run) {
+        page.push(Line::indented(2).dim(format!("{event}: ")).plain(entry.to_string()).unwrapped());
+    }
+    for warning in &report.warnings {
+        page.push(Line::new().strong("Note: ").plain(warning));
+    }
+    if !uninstall && !report.dry_run {
+        page.next("See what it would block:", &output::command(["check", "--user"]));
+    }
+    page
+}

@@ -1,0 +1,78 @@
+//! Judges a call to a configured server: its launch entry, then the last listing of its catalog.
+
+use countersign_capture::{
+    hook::Call,
+    launch::{Entry, Survey},
+};
+use countersign_ledger::{Ledger, SubjectState};
+use countersign_schemas::{Class, Kind};
+
+use super::{
+    Agent,
+    judge::Session,
+    refusal::{self, Refusal},
+};
+use crate::{
+    commands::live::last::{LastListing, LastListings},
+    gate::{self, Reason, Verdict},
+};
+
+pub(super) fn judge(session: &Session, call: &Call, entry: &Entry, survey: &Survey) -> Result<(), Refusal> {
+    let ledger = session.context.ledger_for(&session.folder)?;
+    let state = ledger.subject(&entry.name).map_err(crate::error::Failure::from)?;
+    let launch = entry.snapshot().map_err(|_| Refusal::unreadable("the server's entry"))?;
+    let verdict = gate::decide_lazily(&ledger, &state, Kind::Launch, launch.fingerprint(), || Ok(launch))?;
+    if !verdict.passes() {
+        // Codex merges an entry from several files, and then no one file holds what was judged.
+        let is_merged = session.agent == Agent::Codex && survey.shadowed.iter().any(|other| other.name == entry.name);
+        return Err(Refusal::blocked(&verdict, "the launch entry", (!is_merged).then_some(&entry.path)));
+    }
+    if call.contradicts(entry) {
+        let name = refusal::name(&entry.name);
+        let reason = format!("the agent is running something other than the entry of {name}, so it needs a restart");
+        return Err(Refusal::new(reason, &["check", "--user"]));
+    }
+    catalog(&ledger, &state, call, &LastListings::of(&session.context.home()?, &ledger, &entry.name))
+}
+
+fn catalog(ledger: &Ledger, state: &SubjectState, call: &Call, store: &LastListings) -> Result<(), Refusal> {
+    let name = refusal::name(&state.name);
+    let damaged = |_| Refusal::failed(format!("the last listing of {name} is damaged; reconnect the server"));
+    let listings = store.current().map_err(damaged)?;
+    if listings.is_empty() && state.policy.require_listing {
+        let reason = format!("the policy requires a listing of {name}, and this machine has none");
+        return Err(Refusal::new(reason, &["observe", "--help"]));
+    }
+    if listings.is_empty() && state.lines.get(&Kind::Catalog).is_some_and(|line| line.revoked().is_some()) {
+        return Err(Refusal::new(format!("the catalog of {name}: revoked"), &["status"]));
+    }
+    for listing in &listings {
+        let seen = &listing.latest.seen;
+        let verdict = gate::decide_lazily(ledger, state, Kind::Catalog, seen.fingerprint, || store.snapshot(seen))?;
+        let blocked = |what| Err(Refusal::listed(&verdict, what, ledger.snapshot(seen.fingerprint).is_ok()));
+        if blocks_server(&verdict, listing) {
+            return blocked("the catalog");
+        }
+        match call.tools(&state.name, &listing.tools).as_deref() {
+            Some([tool]) if verdict.blocks_item(&format!("tool/{tool}")) => return blocked("this tool"),
+            Some([_]) => {}
+            Some([]) => return Err(Refusal::new(format!("the last listing of {name} has no such tool"), &["status"])),
+            Some(_) => return Err(Refusal::new(format!("the call's name fits several tools of {name}"), &["status"])),
+            None if verdict.blocking().any(|change| !change.item.starts_with("tool/")) => {
+                return blocked("the catalog");
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+/// Unless the proxy held it back, inverting text is already in the model's context, and can steer any tool.
+fn blocks_server(verdict: &Verdict, listing: &LastListing) -> bool {
+    match verdict.reason {
+        Reason::Changed => {
+            !listing.filtered && verdict.blocking().any(|change| change.class == Class::SemanticsInverting)
+        }
+        _ => !verdict.passes(),
+    }
+}

@@ -1,0 +1,117 @@
+//! Adds the hook to a client's settings, or takes it out, and leaves all else as it is written.
+
+use countersign_schemas::limits::launch::HOOK_TIMEOUT;
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode},
+};
+use serde_json::{Value, json};
+
+use super::Agent;
+use crate::error::Failure;
+
+/// What goes under `hooks`: one element for the list of each event.
+pub(super) fn entries(agent: Agent, command: &str) -> Vec<(&'static str, Value)> {
+    let seconds = HOOK_TIMEOUT.as_secs();
+    // A missing or killed program has an exit code that lets the call through. Windows PowerShell has no `||`.
+    let guarded = if cfg!(windows) { command.to_owned() } else { format!("{command} || exit 2") };
+    match agent {
+        Agent::ClaudeCode => {
+            let hook = json!({"type": "command", "command": guarded, "timeout": seconds, "onFailure": "block"});
+            let matcher = "^(mcp__.*|ReadMcpResourceTool|Bash|PowerShell|Skill)$";
+            vec![
+                ("PreToolUse", json!({"matcher": matcher, "hooks": [hook]})),
+                ("UserPromptExpansion", json!({"hooks": [hook]})),
+            ]
+        }
+        Agent::Cursor => {
+            let hook = json!({"command": command, "timeout": seconds, "failClosed": true});
+            vec![("beforeMCPExecution", hook.clone()), ("beforeShellExecution", hook)]
+        }
+        Agent::Gemini => {
+            let hook = json!({"type": "command", "name": "countersign", "command": guarded, "timeout": seconds * 1000});
+            let matcher = "^(mcp_.*|read_mcp_resource|run_shell_command|activate_skill)$";
+            vec![("BeforeTool", json!({"matcher": matcher, "hooks": [hook]}))]
+        }
+        Agent::Codex => {
+            let hook = json!({"type": "command", "command": guarded, "timeout": seconds});
+            vec![("PreToolUse", json!({"matcher": "^(mcp__.*|read_mcp_resource|Bash)$", "hooks": [hook]}))]
+        }
+    }
+}
+
+/// `text` with `entries` in place of any earlier hook of ours, or with none of ours if `install` is false.
+pub(super) fn edit(text: &str, agent: Agent, entries: &[(&str, Value)], install: bool) -> Result<String, Failure> {
+    let shape = |key: &str, expected: &str| Failure::new(format!("{key} must be {expected}"));
+    let root = CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| Failure::new(error.kind()))?;
+    let settings = root.object_value_or_create().ok_or_else(|| shape("the top level", "an object"))?;
+    if install && agent == Agent::Cursor && settings.get("version").is_none() {
+        settings.append("version", 1.into());
+    }
+    let hooks = settings.object_value_or_create("hooks").ok_or_else(|| shape("`hooks`", "an object"))?;
+    let mut has_changed = false;
+    for (event, entry) in entries {
+        let list = hooks.array_value_or_create(event).ok_or_else(|| shape(&format!("`hooks.{event}`"), "a list"))?;
+        if install && list.elements().iter().any(|element| element.to_serde_value().as_ref() == Some(entry)) {
+            continue;
+        }
+        has_changed |= remove_ours(&list, agent) || install;
+        if install {
+            list.append(input(entry));
+        } else if list.elements().is_empty() {
+            remove(&hooks, event);
+        }
+    }
+    if hooks.properties().is_empty() && agent != Agent::Cursor {
+        remove(&settings, "hooks");
+    }
+    Ok(if has_changed { root.to_string() } else { text.to_owned() })
+}
+
+/// Says whether there were any. A group goes only if it held nothing else.
+fn remove_ours(list: &CstArray, agent: Agent) -> bool {
+    let mut found = false;
+    for element in list.elements() {
+        let group = element.as_object().and_then(|group| group.array_value("hooks"));
+        let is_spent = match group {
+            Some(group) => {
+                let had_ours = remove_ours(&group, agent);
+                found |= had_ours;
+                had_ours && group.elements().is_empty()
+            }
+            None => is_ours(&element, agent),
+        };
+        if is_spent {
+            found = true;
+            element.remove();
+        }
+    }
+    found
+}
+
+fn is_ours(hook: &CstNode, agent: Agent) -> bool {
+    let words = hook.to_serde_value().and_then(|hook| shlex::split(hook["command"].as_str()?)).unwrap_or_default();
+    matches!(&words[..], [program, verb, client, ..]
+        if program.trim_end_matches(".exe").rsplit('/').next() == Some("countersign")
+            && verb == "hook"
+            && client == agent.client().as_str())
+}
+
+fn remove(object: &CstObject, key: &str) {
+    if let Some(member) = object.get(key) {
+        member.remove();
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(elements) => CstInputValue::Array(elements.iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(key, inner)| (key.clone(), input(inner))).collect())
+        }
+    }
+}
