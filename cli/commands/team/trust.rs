@@ -13,7 +13,7 @@ use crate::{
 /// Pin the ledger of this checkout on this machine, if it has the id that a maintainer gave you
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  countersign trust sha256:8f1c...   (all 64 digits, as `init` and `verify` print them)"
+    after_help = "Example:\n  countersign trust \"$LEDGER_ID\"\n\nGive all 64 digits, as `init` and `verify` print them."
 )]
 pub struct Args {
     /// The ledger's id. After a fork, @ENTRY names the signer or policy entry whose branch to follow

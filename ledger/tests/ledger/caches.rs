@@ -80,7 +80,8 @@ fn every_cache_heals_from_deletion_truncation_and_garbage() {
     let answers =
         || (machine.line(), machine.ledger().subjects().unwrap(), machine.ledger().log(Some(SUBJECT)).unwrap());
     let expected = answers();
-    let spoilers: [fn(Vec<u8>) -> Option<Vec<u8>>; 4] = [
+    type Spoiler = fn(Vec<u8>) -> Option<Vec<u8>>;
+    let spoilers: [Spoiler; 4] = [
         |_| None,
         |bytes| Some(bytes[..bytes.len() / 2].to_vec()),
         |bytes| Some(vec![0xff; bytes.len()]),
@@ -112,7 +113,7 @@ fn history_is_answered_while_another_program_holds_sled() {
 }
 
 #[test]
-fn history_comes_from_sled_but_only_for_files_that_are_there() {
+fn history_drops_an_entry_whose_file_is_gone() {
     let machine = Machine::team(1);
     let (old, new) = (machine.approve("first", 1), machine.approve("first", 2));
     let ids = || Vec::from_iter(machine.ledger().log(Some(SUBJECT)).unwrap().iter().map(|record| record.signed.entry));
