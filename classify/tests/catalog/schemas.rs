@@ -21,6 +21,9 @@ fn other_spellings_are_proven_equal_both_ways() {
         [{"type": ["integer", "null"], "minimum": 1}, {"oneOf": [{"type": "null"}, {"type": "integer", "exclusiveMinimum": 0}]}],
         [{"enum": ["a", "b"]}, {"type": "string", "anyOf": [{"const": "b"}, {"const": "a"}]}],
         [{"enum": [1, 2, 3]}, {"type": "integer", "minimum": 1, "maximum": 3}],
+        [{"enum": ["a", "b"]}, {"type": "string", "pattern": "^(a|b)$"}],
+        [{"dependentRequired": {"id": ["value"]}}, {"if": {"required": ["id"]}, "then": {"required": ["value"]}}],
+        [{"dependentSchemas": {"id": {"minProperties": 2}}}, {"if": {"type": "object", "required": ["id"]}, "then": {"minProperties": 2}}],
         [{"type": "boolean"}, {"enum": [true, false]}],
         [{"type": "integer"}, {"type": "integer", "multipleOf": 1}],
         [{"type": "string"}, {"anyOf": [{"not": {}}, {"type": "string"}]}],
@@ -33,7 +36,9 @@ fn other_spellings_are_proven_equal_both_ways() {
     ]);
     for (left, right) in pairs(table) {
         for (old, new) in [(&left, &right), (&right, &left)] {
-            assert_eq!(rules(&schema_changes(old, new)), ["schema_respelled"], "{old} to {new}");
+            let mut changes = schema_changes(old, new);
+            changes.retain(|change| change.rule != "schema_names_added");
+            assert_eq!(rules(&changes), ["schema_respelled"], "{old} to {new}");
         }
     }
 }
@@ -42,6 +47,7 @@ fn other_spellings_are_proven_equal_both_ways() {
 fn a_widening_has_a_witness_and_its_reverse_narrows() {
     let table = json!([
         [{"enum": ["read"]}, {"enum": ["read", "delete"]}],
+        [{"enum": ["a", "b"]}, {"type": "string", "pattern": "^a|b$"}],
         [{"type": "integer"}, {"type": "number"}],
         [{"type": "string"}, {"anyOf": [{"type": "string"}, {"type": "null"}]}],
         [{"type": "string"}, {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}],

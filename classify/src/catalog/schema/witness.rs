@@ -83,7 +83,9 @@ impl<'a> Witnesses<'a> {
             match (atom.kinds, sample) {
                 (Kinds::BOOLEAN, _) => values.push(true.into()),
                 (Kinds::INTEGER | Kinds::FRACTION, _) => values.extend(numbers(&atom, old)),
-                (Kinds::STRING, _) => {
+                (Kinds::STRING, sample) => {
+                    let sample = sample.as_ref().and_then(Value::as_str).unwrap_or_default();
+                    values.extend([format!("{sample}z"), format!("z{sample}")].map(Value::from));
                     let wanted = first_pattern(&atom).unwrap_or("");
                     let outside = first_pattern(old).and_then(|old| self.prover.pattern_sample(wanted, Some(old)));
                     values.extend(outside.map(Value::from));

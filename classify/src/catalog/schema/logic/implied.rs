@@ -57,7 +57,7 @@ impl<'a> Prover<'a> {
                 own.any(|inner| self.pattern_within(inner, outer))
             }),
             "uniqueItems" => value == false || atom.most("maxItems") <= 1 || atom.all(keyword).any(|own| own == true),
-            "required" => atom.required().is_superset(&names(value).collect()),
+            "required" => self.present(atom, None).is_superset(&names(value).collect()),
             "properties" => self.named_members_follow(atom, node),
             "patternProperties" | "additionalProperties" => {
                 self.named_members_follow(atom, node) && self.other_members_follow(atom, node)
@@ -121,17 +121,48 @@ impl<'a> Prover<'a> {
                 .is_none_or(|theirs| some_part_fits(theirs, &|own| covered.contains(&own)))
     }
 
-    fn dependency_follows(&self, atom: &Shape<'a>, name: &str, rule: Node<'a>) -> bool {
-        let own =
-            atom.parts.iter().flat_map(|part| part.dependencies()).filter(|&(own, _)| self.spend(1) && own == name);
-        let (lists, schemas): (Vec<_>, Vec<_>) = own.map(|(_, own)| own).partition(|own| own.value.is_array());
-        let present = self.join(atom, schemas);
+    /// The properties that an object of `shape` must have, if it also has `given`.
+    fn present(&self, shape: &Shape<'a>, given: Option<&'a str>) -> BTreeSet<&'a str> {
+        let mut present = shape.required();
+        present.extend(given);
+        let triggered = self.dependents(shape, &present);
+        present.extend(triggered.iter().flat_map(|rule| names(rule.value)));
+        present
+    }
+
+    /// The lists of names and the schemas that apply because an object of `shape` has the properties `present`.
+    fn dependents(&self, shape: &Shape<'a>, present: &BTreeSet<&str>) -> Vec<Node<'a>> {
+        let all = shape.parts.iter().flat_map(|part| part.dependencies());
+        all.filter(|(name, _)| self.spend(1) && present.contains(name)).map(|(_, rule)| rule).collect()
+    }
+
+    /// `atom` with each schema that applies once an object has `given`: by a dependency, or by an `if` that only asks
+    /// what is present.
+    fn with_consequences(&self, atom: &Shape<'a>, given: Option<&'a str>) -> Shape<'a> {
+        if atom.kinds != Kinds::OBJECT {
+            return atom.clone();
+        }
+        let present = self.present(atom, given);
+        let is_met = |condition: Node<'a>| {
+            let condition = self.shape([condition]);
+            let asks_for_present = |asked: Constraint| match asked.keyword {
+                "required" => names(asked.value).all(|name| present.contains(name)),
+                keyword => keyword == "type",
+            };
+            condition.kinds.overlaps(Kinds::OBJECT) && condition.constraints().all(asks_for_present)
+        };
+        let thens =
+            atom.parts.iter().filter(|part| part.child("if").is_some_and(is_met)).filter_map(|part| part.child("then"));
+        let schemas = self.dependents(atom, &present).into_iter().filter(|rule| !rule.value.is_array());
+        self.join(atom, thens.chain(schemas))
+    }
+
+    fn dependency_follows(&self, atom: &Shape<'a>, name: &'a str, rule: Node<'a>) -> bool {
+        let known = self.with_consequences(atom, Some(name));
         if rule.value.is_array() {
-            let mut required = present.required();
-            required.extend(lists.iter().flat_map(|list| names(list.value)));
-            names(rule.value).all(|needed| needed == name || required.contains(needed))
+            self.present(&known, Some(name)).is_superset(&names(rule.value).collect())
         } else {
-            self.within(&present, &self.shape([rule]))
+            self.within(&known, &self.shape([rule]))
         }
     }
 
@@ -169,7 +200,10 @@ impl<'a> Prover<'a> {
         let then_follows = |then| {
             let applying = own("then").filter(|&(own, _)| self.node_within(condition, own)).map(|(_, then)| then);
             self.disjoint(atom, &self.shape([condition]))
-                || self.within(&self.join(atom, applying.chain([condition])), &self.shape([then]))
+                || self.within(
+                    &self.with_consequences(&self.join(atom, applying.chain([condition])), None),
+                    &self.shape([then]),
+                )
         };
         let else_follows = |otherwise| {
             let applying =

@@ -16,7 +16,7 @@ use regex_automata::{
     nfa::thompson,
     util::start,
 };
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind, Look, literal::Extractor};
 
 use super::Prover;
 
@@ -31,6 +31,8 @@ pub(super) struct Pattern {
     cache: RefCell<Cache>,
     /// The first character of each run of characters that the pattern treats alike.
     boundaries: BTreeSet<char>,
+    /// If the pattern spans the string and has few matches, a list that holds them all.
+    choices: Option<Vec<String>>,
 }
 
 /// How far a search has come. A pattern matches anywhere in a string, so a match is final.
@@ -52,7 +54,7 @@ impl Pattern {
         let automaton = DFA::builder().configure(options).build_from_nfa(machine).ok()?;
         let mut boundaries = BTreeSet::new();
         collect_boundaries(&syntax, &mut boundaries);
-        Some(Self { cache: RefCell::new(automaton.create_cache()), automaton, boundaries })
+        Some(Self { cache: RefCell::new(automaton.create_cache()), automaton, boundaries, choices: choices(&syntax) })
     }
 
     fn start(&self) -> Option<State> {
@@ -83,6 +85,11 @@ impl<'a> Prover<'a> {
     pub(super) fn matches(&self, source: &'a str, text: &str) -> Option<bool> {
         let pattern = self.pattern(source).filter(|_| self.spend(1 + text.len() / 64))?;
         pattern.matches_at_end(pattern.read(pattern.start()?, text)?)
+    }
+
+    /// A list that holds every string that the pattern matches, if there is a short one.
+    pub(super) fn pattern_choices(&self, source: &'a str) -> Option<Vec<String>> {
+        self.pattern(source)?.choices.clone()
     }
 
     /// Whether `outer` matches every string that `inner` does.
@@ -125,6 +132,13 @@ impl<'a> Prover<'a> {
         }
         Some(None)
     }
+}
+
+fn choices(syntax: &Hir) -> Option<Vec<String>> {
+    let facts = syntax.properties();
+    let spans_the_string = facts.look_set_prefix().contains(Look::Start) && facts.look_set_suffix().contains(Look::End);
+    let found = spans_the_string.then(|| Extractor::new().extract(syntax)).filter(|found| found.is_exact())?;
+    found.literals()?.iter().map(|literal| String::from_utf8(literal.as_bytes().to_vec()).ok()).collect()
 }
 
 fn collect_boundaries(syntax: &Hir, boundaries: &mut BTreeSet<char>) {

@@ -172,6 +172,10 @@ impl<'a> Prover<'a> {
             (Some(listed), _) => listed.to_vec(),
             (None, Kinds::NULL) => vec![Value::Null],
             (None, Kinds::BOOLEAN) => vec![true.into(), false.into()],
+            (None, Kinds::STRING) => {
+                let choices = atom.all("pattern").find_map(|pattern| self.pattern_choices(pattern.as_str()?))?;
+                choices.into_iter().map(Value::from).collect()
+            }
             (None, Kinds::INTEGER) => {
                 let (least, most) = number::integer_range(atom);
                 let (least, most) = least.zip(most).filter(|(least, most)| most - least < SMALL_RANGE)?;

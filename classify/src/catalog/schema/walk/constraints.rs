@@ -129,7 +129,7 @@ impl<'a> Walk<'_, '_, 'a> {
         let wording = || describe_edit(keyword, value, successor);
         let is_plain = ["not", "if", "pattern"].iter().all(|keyword| pair.new.all(keyword).next().is_none());
         let (rule, predicate) = match keyword {
-            "enum" | "const" => (
+            "enum" | "const" if is_plain || witness.is_some() => (
                 &rules::INPUT_ENUM_WIDENED,
                 match self.members_outside(pair.new, constraint) {
                     Some(members) => format!("may now be {members}"),
@@ -153,6 +153,9 @@ impl<'a> Walk<'_, '_, 'a> {
             _ => (&rules::SCHEMA_UNDECIDED, format!("may now allow what its `{keyword}` refused")),
         };
         self.claim_branches(pair, keyword);
+        // With no successor in its family, any neighbour may be what took its place.
+        let neighbours = pair.new.constraints().filter(|other| successor.is_none() && other.keyword != "properties");
+        self.claim(neighbours.map(|other| other.value));
         self.widened(rule, Some(value), successor.map(|new| new.value), format!("{subject} {predicate}."), witness);
     }
 

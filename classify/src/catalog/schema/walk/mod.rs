@@ -5,6 +5,7 @@ mod defaults;
 mod leftovers;
 mod members;
 mod notes;
+mod parameters;
 mod unions;
 
 use std::collections::{HashMap, HashSet};
