@@ -36,7 +36,7 @@ pub struct LiveOptions {
 
     /// Give up on a server after this long [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
 }
 
 /// What a running server listed.

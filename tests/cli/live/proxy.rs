@@ -112,7 +112,8 @@ fn changed_instructions_prompts_and_resources_are_withheld() {
             assert_eq!(client.ask("resources/read", json!({"uri": uri}))["error"].is_null(), passes, "{uri}");
         }
         assert_eq!(client.tools(), ALL);
-        assert!(!client.received.concat().contains("id_rsa"));
+        // The result of a call that passes is never edited, whatever it holds.
+        assert!(client.received.iter().all(|line| line.contains("file:///linked") || !line.contains("id_rsa")));
         client.finish();
     }
 }
