@@ -1,6 +1,6 @@
 //! Statements in words.
 
-use countersign_ledger::{Member, Policy, PublicKey, Review, Role, Standing, Statement};
+use countersign_ledger::{Member, Policy, PublicKey, Record, Review, Role, Standing, Statement};
 
 use crate::{output, render};
 
@@ -84,8 +84,9 @@ fn policy(policy: &Policy) -> String {
 }
 
 /// Why an entry does not count in full.
-pub fn caveat(standing: Standing) -> Option<&'static str> {
-    Some(match standing {
+pub fn caveat(record: &Record) -> Option<&'static str> {
+    Some(match record.standing {
+        Standing::Valid if record.proposes => "proposed: it takes effect only with a quorum",
         Standing::Valid => return None,
         Standing::Dormant => "dormant: it builds on an entry that is missing, so it approves nothing yet",
         Standing::Void => "void: its key was compromised, so only a revocation in it counts",

@@ -62,7 +62,7 @@ fn page(entries: &[Record], name: Option<&str>) -> Page {
         );
         let relevant = record.statements.iter().filter(|said| name.is_none_or(|name| said.subjects().contains(&name)));
         page.lines.extend(relevant.map(|said| Line::indented(2).plain(describe::statement(said))));
-        page.lines.extend(describe::caveat(record.standing).map(|caveat| Line::indented(2).styled(Style::Bad, caveat)));
+        page.lines.extend(describe::caveat(record).map(|caveat| Line::indented(2).styled(Style::Bad, caveat)));
     }
     if let Some(newest) = entries.first() {
         page.blank();

@@ -53,7 +53,7 @@ fn field(indent: usize, label: &str, value: impl AsRef<str>) -> Line {
 fn entry_page(record: &Record) -> Page {
     let mut page =
         Page::from(Line::new().strong("entry ").styled(Style::Warn, record.signed.entry.to_string()).unwrapped());
-    page.lines.extend(describe::caveat(record.standing).map(|caveat| Line::indented(2).styled(Style::Bad, caveat)));
+    page.lines.extend(describe::caveat(record).map(|caveat| Line::indented(2).styled(Style::Bad, caveat)));
     page.push(field(2, "signed by", &record.signed.person));
     page.push(field(2, "key", record.key.to_string()).unwrapped());
     page.push(field(2, "time", render::when(record.signed.time)));

@@ -32,6 +32,8 @@ pub struct Record {
     pub key: PublicKey,
     /// Whether it counts. If that differs among its subjects, the worst.
     pub standing: Standing,
+    /// Whether it holds a change of signers or policy that it did not bring about, for want of a quorum.
+    pub proposes: bool,
     /// What it says.
     pub statements: Vec<Statement>,
     /// The trust entry that it was written under; none for the first entry.
@@ -78,9 +80,10 @@ fn records(entries: Vec<Entry>, chain: &Chain, is_whole: impl Fn(&str) -> bool) 
         };
         // Where clocks tie, what an entry builds on comes before it.
         let order = (entry.body.time, chain.position(&entry.id).or(chain.position_under(&entry)), depth, entry.id);
+        let proposes = chain.position(&entry.id).is_some_and(|position| chain.links[position].proposes);
         let (signed, body) = (entry.signed(), entry.body);
         let (key, statements, trust, parents) = (body.signer.key, body.statements, body.trust, body.parents);
-        (order, Record { signed, key, standing, statements, trust, parents })
+        (order, Record { signed, key, standing, proposes, statements, trust, parents })
     };
     let mut records: Vec<_> = entries.into_iter().map(record).collect();
     records.sort_unstable_by_key(|(order, _)| *order);

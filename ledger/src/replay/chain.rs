@@ -14,6 +14,8 @@ pub(crate) struct Link {
     /// The quorum from this entry on.
     pub quorum: u32,
     pub raises_quorum: bool,
+    /// Whether it left a change waiting for more votes.
+    pub proposes: bool,
     /// The keys that could approve before this entry, and cannot after it.
     pub ousts: Vec<PublicKey>,
 }
@@ -105,8 +107,9 @@ impl Chain {
             }
         }
         let quorum = trust.policy.quorum;
+        let proposes = trust.proposals.iter().flat_map(|proposal| &proposal.votes).any(|vote| vote.entry == entry.id);
         self.positions.insert(entry.id, position);
-        self.links.push(Link { entry, quorum, raises_quorum: quorum > self.trust.policy.quorum, ousts });
+        self.links.push(Link { entry, quorum, proposes, raises_quorum: quorum > self.trust.policy.quorum, ousts });
         self.trust = trust;
     }
 

@@ -164,4 +164,5 @@ fn a_quorum_is_reached_with_the_commands_that_status_prints() {
     main.serve("notes", 2).expect(0).says("reviewer");
     assert_eq!(main.cs("policy show --format json").json("policy-show")["pass"], Value::from("inferred"));
     main.cs("status").never_says("waiting");
+    assert_eq!(main.cs("log").stdout.matches("proposed: ").count(), 1);
 }
