@@ -40,6 +40,10 @@ pub(super) fn host(text: &str, bare: bool) -> Option<String> {
 
 /// A path that starts with a computed part is shown from its first literal one.
 pub(super) fn path(text: &str) -> Option<String> {
+    // Since a variable stands for all that it ever holds, a file's content can turn up as its name.
+    if text.contains('\n') {
+        return None;
+    }
     let normal = normalise_path(&text.replace('\\', "/"));
     if !normal.trim_start_matches('/').starts_with(HOLE) {
         return pattern(&normal).filter(|_| !text.is_empty());

@@ -5,7 +5,10 @@ use std::{
     rc::Rc,
 };
 
-use countersign_schemas::reach::{Entry, GapReason, Place, Reach, Use};
+use countersign_schemas::{
+    limits::reach as limits,
+    reach::{Entry, Gap, GapReason, Place, Reach, Use},
+};
 
 use super::{
     entries::{Tool, Tools},
@@ -29,7 +32,11 @@ pub(super) fn attribute(
 ) {
     let program = evaluator.program;
     let shipped = shipped_files(program, files, graph);
-    let shipped_tools: Vec<_> = tools.all.iter().filter(|tool| shipped[program.regions[tool.region].file]).collect();
+    let mut shipped_tools: Vec<_> =
+        tools.all.iter().filter(|tool| shipped[program.regions[tool.region].file]).collect();
+    let too_many = |place: Place| Gap::new(place, GapReason::Limit, "there are too many tools and scripts to trace");
+    reach.gaps.extend(shipped_tools.get(limits::ENTRIES).map(|tool| too_many(tool.entry.place.clone())));
+    shipped_tools.truncate(limits::ENTRIES);
     let mut traces = trace_tools(evaluator, graph, tools, &shipped_tools, &shipped);
 
     // A skill's scripts run one at a time. Any other file may be loaded whichever tool is called.
@@ -41,6 +48,8 @@ pub(super) fn attribute(
     for (id, file) in program.files.iter().enumerate().filter(|(id, _)| shipped[*id]) {
         if !script_folders.iter().any(|folder| is_within(file.path, folder)) {
             graph.walk([file.region], Reached::Yes, &mut start, |_| true);
+        } else if traces.len() >= limits::ENTRIES {
+            reach.gaps.push(too_many(Place::new(file.path, 1)));
         } else if !loaded.contains(&id) {
             let (mut entry, mut trace) = (Entry::default(), vec![Reached::No; program.regions.len()]);
             (entry.name, entry.place) = (file.path.to_owned(), Place::new(file.path, 1));
@@ -90,7 +99,8 @@ pub(super) fn attribute(
     // Development code may be beyond the analysis without making it incomplete, but anything can load a binary.
     let is_shipped: HashMap<_, _> = program.files.iter().map(|file| file.path).zip(shipped).collect();
     reach.gaps.retain(|gap| match is_shipped.get(gap.place.file.as_str()) {
-        Some(&is_shipped) => is_shipped,
+        // A spent budget leaves every file half analysed, wherever it ran out.
+        Some(&is_shipped) => is_shipped || gap.reason == GapReason::Limit,
         None => gap.reason != GapReason::Language || !files.looks_like_development(&gap.place.file),
     });
 }

@@ -110,7 +110,7 @@ impl Claims {
         found.extend(self.contradictions(used, |_, tool| {
             let reaches = |used: &Use| used.reached_by.iter().any(|name| name == tool);
             let had_it = || old.uses.iter().any(|earlier| earlier.capability == used.capability && reaches(earlier));
-            reaches(used) && !had_it()
+            reaches(used) && old.entries.iter().any(|entry| entry.name == tool) && !had_it()
         }));
         found
     }

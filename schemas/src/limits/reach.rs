@@ -17,3 +17,9 @@ pub const TEXT_BYTES: usize = 16 * 1024;
 
 /// How many calls on one line mark a file as minified.
 pub const CALLS_ON_A_LINE: usize = 60;
+
+/// How many steps following values may take for each expression in a bundle, so that time stays linear in its size.
+pub const STEPS_PER_EXPRESSION: usize = 400;
+
+/// How many tools and scripts are traced. Each trace covers the whole program.
+pub const ENTRIES: usize = 2000;

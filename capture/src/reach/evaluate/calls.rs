@@ -68,6 +68,9 @@ impl Evaluator<'_> {
         let Some(mut methods) = self.methods.get(name).filter(|_| !CONSTRUCTORS.contains(&name)).cloned() else {
             return Vec::new();
         };
+        if !self.afford(callee, methods.len()) {
+            return Vec::new();
+        }
         let (program, receivers) = (self.program, self.values(object));
         if !receivers.contains(&Value::Unknown) {
             let inherits = |method: &FunctionId| {

@@ -26,6 +26,9 @@ impl Evaluator<'_> {
         let (mut queue, mut next, mut values) = (objects.to_vec(), 0, Vec::new());
         while let Some(object) = queue.get(next).cloned() {
             next += 1;
+            if !self.afford(at, next / 16) && next > 1 {
+                break;
+            }
             let (found, further) = match object {
                 Value::Module(file) => self.module_member(at, file, name),
                 Value::Class(class) => self.class_member(at, class, name),
@@ -123,7 +126,7 @@ impl Evaluator<'_> {
                 let named = call.keywords.iter().filter(|(keyword, _)| name.is_none_or(|name| name == *keyword));
                 found.extend(named.map(|&(_, value)| value));
             }
-            Kind::Record(entries) => {
+            Kind::Record(entries) if self.afford(record, entries.len() / 4) => {
                 for &(key, value) in entries {
                     match (key, name) {
                         (None, _) => spreads.push(value),

@@ -20,6 +20,9 @@ use super::{
 /// An argument can be the object on which a further call is made, so binding is repeated.
 const BINDING_ROUNDS: usize = 3;
 
+/// A small program gets the steps of one with this many expressions.
+const SMALLEST_BUDGET: usize = 5000;
+
 pub(super) struct Evaluator<'a> {
     pub program: &'a Program<'a>,
     pub modules: Modules<'a>,
@@ -33,6 +36,7 @@ pub(super) struct Evaluator<'a> {
     variables: Vec<Option<Values>>,
     unknown: Values,
     depth: usize,
+    steps_left: usize,
     past_limit: Vec<ExprId>,
 }
 
@@ -52,6 +56,7 @@ impl<'a> Evaluator<'a> {
             variables: vec![None; program.variables.len()],
             unknown: Rc::new([Value::Unknown]),
             depth: 0,
+            steps_left: program.exprs.len().max(SMALLEST_BUDGET) * limits::STEPS_PER_EXPRESSION,
             past_limit: Vec::new(),
         };
         for _ in 0..BINDING_ROUNDS {
@@ -78,6 +83,15 @@ impl<'a> Evaluator<'a> {
 
     pub fn library(&self, expr: ExprId) -> &'static Library {
         Library::of(self.program.file_of(expr).language)
+    }
+
+    /// Takes `steps` from the budget. Once it is spent, values are no longer followed, and `at` becomes a gap.
+    fn afford(&mut self, at: ExprId, steps: usize) -> bool {
+        if (1..=steps).contains(&self.steps_left) {
+            self.past_limit.push(at);
+        }
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.steps_left > 0
     }
 
     pub fn values(&mut self, expr: ExprId) -> Values {
@@ -111,11 +125,22 @@ impl<'a> Evaluator<'a> {
 
     fn union(&mut self, exprs: impl IntoIterator<Item = ExprId>) -> Vec<Value> {
         let mut values = Vec::new();
-        exprs.into_iter().for_each(|expr| values.extend_from_slice(&self.values(expr)));
+        for expr in exprs {
+            let found = self.values(expr);
+            if !self.afford(expr, 1 + found.len()) {
+                values.push(Value::Unknown);
+                break;
+            }
+            values.extend_from_slice(&found);
+        }
         values
     }
 
     fn tidy(&mut self, at: ExprId, mut values: Vec<Value>) -> Values {
+        // Removing repeats compares each value with those that are kept.
+        if !self.afford(at, values.len() * values.len().min(limits::VALUE_OBJECTS) / 16) {
+            values.truncate(limits::VALUE_TEXTS);
+        }
         if !value::tidy(&mut values) {
             self.past_limit.push(at);
         }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, mem};
 use countersign_schemas::limits::reach as limits;
 use tree_sitter::Node;
 
-use super::syntax;
+use super::{descent::Grammar, syntax};
 use crate::reach::{
     files::Code,
     program::{
@@ -33,6 +33,7 @@ pub(super) struct Builder<'a, 'p> {
     pub program: &'p mut Program<'a>,
     pub at: Position,
     pub file_scope: ScopeId,
+    pub grammar: Grammar,
     /// The parent of each scope.
     scopes: &'p mut Vec<Option<ScopeId>>,
     source: &'a str,
@@ -45,7 +46,12 @@ pub(super) struct Builder<'a, 'p> {
 }
 
 impl<'a, 'p> Builder<'a, 'p> {
-    pub fn new(program: &'p mut Program<'a>, scopes: &'p mut Vec<Option<ScopeId>>, code: &'a Code<'a>) -> Self {
+    pub fn new(
+        program: &'p mut Program<'a>,
+        scopes: &'p mut Vec<Option<ScopeId>>,
+        code: &'a Code<'a>,
+        grammar: Grammar,
+    ) -> Self {
         let (scope, region, file) = (scopes.len(), program.regions.len(), program.files.len());
         scopes.push(None);
         program.regions.push(Region { file, parent: None, function: None, class: None, guard: None });
@@ -54,6 +60,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             program,
             at: Position { scope, function_scope: scope, region, function: None, class_body: None },
             file_scope: scope,
+            grammar,
             scopes,
             source: &code.text,
             names: Vec::new(),
@@ -86,10 +93,6 @@ impl<'a, 'p> Builder<'a, 'p> {
         }
         self.program.exprs.push(Expr { kind, line: syntax::line(node), region: self.at.region, followed: false });
         self.program.exprs.len() - 1
-    }
-
-    pub fn or_unknown(&mut self, node: Node, expr: Option<ExprId>) -> ExprId {
-        expr.unwrap_or_else(|| self.add(node, Kind::Unknown))
     }
 
     pub fn follow(&mut self, expr: ExprId) {

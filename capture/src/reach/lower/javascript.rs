@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::{
     builder::Builder,
+    descent::{lower, lower_children, value, value_of, values},
     javascript_bindings as bindings,
     syntax::{self, children, field, fields},
 };
@@ -13,32 +14,7 @@ use crate::reach::program::{Call, ExprId, Kind};
 const IMPORT_WRAPPERS: &[&str] =
     &["__importDefault", "__importStar", "__toESM", "_interopRequireDefault", "_interopRequireWildcard"];
 
-/// Lowers any node, and returns its value if it has one.
-pub(super) fn lower(b: &mut Builder, node: Node) -> Option<ExprId> {
-    b.descend(node, |b| lower_kind(b, node)).flatten()
-}
-
-pub(super) fn value(b: &mut Builder, node: Node) -> ExprId {
-    let lowered = lower(b, node);
-    b.or_unknown(node, lowered)
-}
-
-pub(super) fn value_of(b: &mut Builder, node: Node, name: &str) -> ExprId {
-    let lowered = field(node, name).and_then(|child| lower(b, child));
-    b.or_unknown(node, lowered)
-}
-
-fn values(b: &mut Builder, node: Node) -> Vec<ExprId> {
-    children(node).into_iter().map(|child| value(b, child)).collect()
-}
-
-pub(super) fn lower_children(b: &mut Builder, node: Node) {
-    for child in children(node) {
-        lower(b, child);
-    }
-}
-
-fn lower_kind(b: &mut Builder, node: Node) -> Option<ExprId> {
+pub(super) fn lower_node(b: &mut Builder, node: Node) -> Option<ExprId> {
     let kind = match node.kind() {
         "identifier" | "shorthand_property_identifier" | "this" | "super" | "import" | "meta_property" => {
             return Some(b.name(node, b.source(node)));
@@ -94,7 +70,7 @@ fn lower_kind(b: &mut Builder, node: Node) -> Option<ExprId> {
         | "ambient_declaration"
         | "regex"
         | "number" => return None,
-        _ => return bindings::lower(b, node),
+        _ => return bindings::lower_node(b, node),
     };
     Some(b.add(node, kind))
 }

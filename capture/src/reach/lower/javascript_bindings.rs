@@ -4,12 +4,13 @@ use tree_sitter::Node;
 
 use super::{
     builder::Builder,
-    javascript::{self, key, lower_children, value, value_of},
+    descent::{lower, lower_children, value, value_of},
+    javascript::key,
     syntax::{self, children, field},
 };
 use crate::reach::program::{ClassId, DEFAULT_EXPORT, ExprId, FunctionId, Kind, STAR_IMPORTS, ScopeId};
 
-pub(super) fn lower(b: &mut Builder, node: Node) -> Option<ExprId> {
+pub(super) fn lower_node(b: &mut Builder, node: Node) -> Option<ExprId> {
     match node.kind() {
         "lexical_declaration" => declarations(b, node, b.at.scope),
         "variable_declaration" => declarations(b, node, b.at.function_scope),
@@ -53,9 +54,9 @@ pub(super) fn lower(b: &mut Builder, node: Node) -> Option<ExprId> {
 fn named<'a, 'p>(
     b: &mut Builder<'a, 'p>,
     node: Node,
-    lower: impl FnOnce(&mut Builder<'a, 'p>) -> ExprId,
+    define: impl FnOnce(&mut Builder<'a, 'p>) -> ExprId,
 ) -> Option<ExprId> {
-    let defined = lower(b);
+    let defined = define(b);
     b.declare(b.at.function_scope, b.source(field(node, "name")?), defined);
     Some(defined)
 }
@@ -63,7 +64,7 @@ fn named<'a, 'p>(
 fn declarations(b: &mut Builder, node: Node, scope: ScopeId) {
     for declarator in children(node) {
         let Some(target) = field(declarator, "name") else {
-            javascript::lower(b, declarator);
+            lower(b, declarator);
             continue;
         };
         let assigned = match field(declarator, "value") {
@@ -138,7 +139,7 @@ fn function(b: &mut Builder, node: Node, class: Option<ClassId>) -> ExprId {
         }
         let parameters = field(node, "parameters").map_or_else(|| Vec::from_iter(field(node, "parameter")), children);
         parameters.into_iter().for_each(|declared| parameter(b, declared, id, class));
-        let returned = field(node, "body").and_then(|body| javascript::lower(b, body));
+        let returned = field(node, "body").and_then(|body| lower(b, body));
         returned.into_iter().for_each(|returned| b.returns(returned));
     })
 }
@@ -176,7 +177,7 @@ fn class(b: &mut Builder, node: Node) -> ExprId {
     b.declare_receiver(node, "this", class);
     for member in field(node, "body").map(children).unwrap_or_default() {
         let Some(name) = field(member, "name").or_else(|| field(member, "property")) else {
-            javascript::lower(b, member);
+            lower(b, member);
             continue;
         };
         key(b, name);
@@ -253,7 +254,7 @@ fn export(b: &mut Builder, node: Node) -> Option<()> {
             }
             ("namespace_export", Some(module)) => b.declare(b.file_scope, b.source(part.named_child(0)?), module),
             _ => {
-                let exported = javascript::lower(b, part);
+                let exported = lower(b, part);
                 if let Some(exported) =
                     exported.filter(|_| syntax::has_keyword(node, "default") || syntax::has_keyword(node, "="))
                 {

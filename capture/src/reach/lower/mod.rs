@@ -1,6 +1,7 @@
 //! Parses source files with tree-sitter, and lowers their syntax into one [`Program`].
 
 mod builder;
+mod descent;
 mod javascript;
 mod javascript_bindings;
 mod python;
@@ -44,12 +45,13 @@ pub(super) fn lower<'a>(files: &'a [Code<'a>], gaps: &mut Vec<Gap>) -> Program<'
                 continue;
             };
             let (root, first_expr) = (tree.root_node(), program.exprs.len());
-            let mut builder = Builder::new(&mut program, &mut scopes, code);
-            match code.language {
-                Language::Python => python::lower(&mut builder, root),
-                Language::JavaScript | Language::TypeScript | Language::Tsx => javascript::lower(&mut builder, root),
-                Language::Shell => shell::lower(&mut builder, root),
+            let grammar = match code.language {
+                Language::Python => python::lower_node,
+                Language::JavaScript | Language::TypeScript | Language::Tsx => javascript::lower_node,
+                Language::Shell => shell::lower_node,
             };
+            let mut builder = Builder::new(&mut program, &mut scopes, code, grammar);
+            descent::lower(&mut builder, root);
             if let Some(line) = builder.finish() {
                 gap(line, GapReason::Limit, "its syntax nests too deeply");
             }

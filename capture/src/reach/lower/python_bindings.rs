@@ -4,12 +4,12 @@ use tree_sitter::Node;
 
 use super::{
     builder::Builder,
-    python::{self, lower_children, value, value_of},
+    descent::{lower, lower_children, value, value_of},
     syntax::{children, field, fields},
 };
 use crate::reach::program::{Call, ClassId, ExprId, FunctionId, Kind, STAR_IMPORTS};
 
-pub(super) fn lower(b: &mut Builder, node: Node) -> Option<ExprId> {
+pub(super) fn lower_node(b: &mut Builder, node: Node) -> Option<ExprId> {
     match node.kind() {
         "import_statement" => fields(node, "name").into_iter().for_each(|name| import(b, name)),
         "import_from_statement" => import_from(b, node)?,
@@ -124,7 +124,7 @@ fn types_in(b: &mut Builder, annotation: Node) -> ExprId {
     while let Some(node) = pending.pop() {
         match node.kind() {
             "type" | "generic_type" | "type_parameter" | "union_type" | "subscript" => pending.extend(children(node)),
-            _ => types.extend(python::lower(b, node)),
+            _ => types.extend(lower(b, node)),
         }
     }
     b.add(annotation, Kind::Either(types))

@@ -4,26 +4,14 @@ use tree_sitter::Node;
 
 use super::{
     builder::Builder,
+    descent::{lower, value, values},
     syntax::{self, children, field, fields},
 };
 use crate::reach::program::{Call, ExprId, Kind, STAR_IMPORTS};
 
 const POSITIONAL: [&str; 10] = ["", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
-pub(super) fn lower(b: &mut Builder, node: Node) -> Option<ExprId> {
-    b.descend(node, |b| lower_kind(b, node)).flatten()
-}
-
-fn value(b: &mut Builder, node: Node) -> ExprId {
-    let lowered = lower(b, node);
-    b.or_unknown(node, lowered)
-}
-
-fn values(b: &mut Builder, nodes: Vec<Node>) -> Vec<ExprId> {
-    nodes.into_iter().map(|child| value(b, child)).collect()
-}
-
-fn lower_kind(b: &mut Builder, node: Node) -> Option<ExprId> {
+pub(super) fn lower_node(b: &mut Builder, node: Node) -> Option<ExprId> {
     let source = b.source(node);
     match node.kind() {
         "word" if source.contains('\\') => return Some(b.text(node, source.replace('\\', ""))),
@@ -31,11 +19,11 @@ fn lower_kind(b: &mut Builder, node: Node) -> Option<ExprId> {
         "raw_string" => return Some(b.text(node, source.trim_matches('\''))),
         "ansi_c_string" => return Some(b.text(node, syntax::unescape(source.trim_matches(['$', '\''])))),
         "string" | "concatenation" | "command_name" => {
-            let parts = values(b, children(node));
+            let parts = values(b, node);
             return Some(b.concat(node, parts));
         }
         "array" => {
-            let choices = values(b, children(node));
+            let choices = values(b, node);
             return Some(b.add(node, Kind::Either(choices)));
         }
         "simple_expansion" | "expansion" => return expansion(b, node),
@@ -47,7 +35,7 @@ fn lower_kind(b: &mut Builder, node: Node) -> Option<ExprId> {
             b.assign(b.source(field(name, "name").unwrap_or(name)), assigned);
         }
         "for_statement" => {
-            let choices = values(b, fields(node, "value"));
+            let choices = each(b, fields(node, "value"));
             let either = b.add(node, Kind::Either(choices));
             b.assign(b.source(field(node, "variable")?), either);
             lower(b, field(node, "body")?);
@@ -59,11 +47,11 @@ fn lower_kind(b: &mut Builder, node: Node) -> Option<ExprId> {
                     let passed = b.parameter(node, id, position);
                     b.declare(b.at.scope, position, passed);
                 }
-                values(b, children(node));
+                values(b, node);
             });
             b.declare(b.file_scope, name, function);
         }
-        _ => drop(values(b, children(node))),
+        _ => drop(values(b, node)),
     }
     None
 }
@@ -72,7 +60,7 @@ fn expansion(b: &mut Builder, node: Node) -> Option<ExprId> {
     let mut parts = children(node);
     let first = (!parts.is_empty()).then(|| parts.remove(0))?;
     let name = b.source(field(first, "name").unwrap_or(first));
-    let (variable, rest) = (b.name(node, name), values(b, parts));
+    let (variable, rest) = (b.name(node, name), each(b, parts));
     match syntax::operator(node) {
         "" => Some(variable),
         ":-" | "-" | ":=" | "=" | ":?" | "?" => {
@@ -115,7 +103,7 @@ fn command(b: &mut Builder, node: Node) -> Option<()> {
 
 /// A redirection becomes the command `<` or `>`.
 fn redirect(b: &mut Builder, node: Node) {
-    let destinations = values(b, fields(node, "destination"));
+    let destinations = each(b, fields(node, "destination"));
     let operator = node.children(&mut node.walk()).find(|child| !child.is_named()).map_or("", |token| token.kind());
     let to_descriptor = field(node, "destination").is_none_or(|destination| destination.kind() == "number");
     if let Some(&destination) = destinations.first().filter(|_| !(operator.ends_with('&') && to_descriptor)) {
@@ -123,4 +111,8 @@ fn redirect(b: &mut Builder, node: Node) {
         let (callee, word) = (b.add(node, Kind::Name(name, None)), b.text(node, name));
         b.call(node, Call { callee, arguments: vec![word, destination], keywords: Vec::new() });
     }
+}
+
+fn each(b: &mut Builder, nodes: Vec<Node>) -> Vec<ExprId> {
+    nodes.into_iter().map(|node| value(b, node)).collect()
 }

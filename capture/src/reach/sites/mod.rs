@@ -107,6 +107,7 @@ impl Finder<'_, '_> {
         for value in self.evaluator.values(object).iter() {
             if let Value::Api(path, _) = value
                 && library.holds_sinks(path)
+                && !path.ends_with(')')
                 && !library.is_environment(path)
                 && !self.evaluator.texts(key).iter().all(Text::is_literal)
             {

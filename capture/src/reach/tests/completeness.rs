@@ -20,6 +20,7 @@ fn each_obstacle_is_a_gap() {
         ("a.py", format!("x = {}1", "1 + ".repeat(5000)), GapReason::Limit),
         ("a.sh", format!("{}a{}", "$( ".repeat(500), " )".repeat(500)), GapReason::Limit),
         ("a.py", chain + "open(f0())", GapReason::Limit),
+        ("a.py", (0..1500).map(|step| format!("x = [{step}]\n")).collect::<String>() + "x.f()", GapReason::Limit),
         ("manifest.json", r#"{"permitted_output_paths": "out"}"#.to_owned(), GapReason::Declaration),
     ] {
         let gaps = reach(&[(name, &text)]).gaps;

@@ -91,6 +91,7 @@ fn what_only_looks_like_an_effect_is_none() {
             ("HELP = 'never open(\"~/.ssh/id_rsa\")'  # os.system('x')", ""),
             ("text.replace('/a', '/b'); cache.get('https://a.test'); run('ls')", ""),
             ("import re, ast\nre.compile('a'); ast.literal_eval(t)", ""),
+            ("import pathlib\ndef f(p: pathlib.Path | dict): p[key]", ""),
             ("def f(open, eval): open('a'); eval('b')", ""),
         ],
     );
