@@ -97,7 +97,7 @@ impl Relay<'_> {
 
     /// Every call waits its turn in `held`, which is no wait at all if its item is known.
     fn take_call(&mut self, message: &Message<'_>, id: &Value, lists: &'static [usize]) -> Fate {
-        self.progress.wants_catalog = true;
+        self.note_client_interest();
         if !self.enforces {
             self.pending.insert(protocol::id_key(id), Pending::Other);
             return Fate::Pass;
@@ -111,7 +111,6 @@ impl Relay<'_> {
         let is_listed = self.known.snapshot().is_ok_and(|known| known.digest(&call.item()).is_some());
         for &list in lists {
             let state = &mut self.lists[list];
-            state.walks = 0;
             if matches!(state.reading, Reading::Failed) || (!is_listed && call.must_be_listed()) {
                 state.read_again();
             }

@@ -106,10 +106,9 @@ impl Relay<'_> {
         let ruling = self.gate.judge(&seen);
         match (is_from_start, is_last) {
             (true, true) => {
-                self.lists[list].walks = 0;
                 self.lists[list].handed = Some(ruling.withheld_from(LISTS[list], &seen));
                 self.finish_reading(list, Reading::Done, Some(walk.pages));
-                self.progress.wants_catalog = true;
+                self.note_client_interest();
             }
             (true, false) => self.lists[list].client_walk = Some(walk),
             (false, _) => self.lists[list].mark_changed(),

@@ -39,7 +39,7 @@ pub(super) struct ListState {
     pub handed: Option<BTreeSet<String>>,
     changed_while_running: bool,
     /// Own walks since the client last did anything, which bounds a server that answers each with `list_changed`.
-    pub walks: usize,
+    walks: usize,
 }
 
 impl ListState {
@@ -70,6 +70,12 @@ impl Ruling {
 }
 
 impl Relay<'_> {
+    /// The client has listed or called something, which is worth another look at whatever is stale.
+    pub(super) fn note_client_interest(&mut self) {
+        self.progress.wants_catalog = true;
+        self.lists.iter_mut().for_each(|state| state.walks = 0);
+    }
+
     /// Asks for what is missing, reports a whole catalog, and settles the calls that no longer need to wait.
     pub(super) fn advance(&mut self) {
         if !self.progress.wants_catalog || self.awaits_handshake() {
