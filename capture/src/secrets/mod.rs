@@ -72,7 +72,15 @@ pub(crate) fn mask_script(script: &str) -> String {
 
 /// Masks the address of a remote server, which may start with a reference in place of its scheme and host.
 pub(crate) fn mask_address(address: &str) -> String {
-    if url::Parts::of(address).is_some() { url::mask(address) } else { mask_script(address) }
+    const STAND_IN: &str = "x://x";
+    match references::length_at(address.as_bytes()).map(|length| address.split_at(length)) {
+        Some((base, rest)) => {
+            let whole = url::mask(&format!("{STAND_IN}{rest}"));
+            mask_reference(Secrecy::None, base) + whole.strip_prefix(STAND_IN).unwrap_or(&whole)
+        }
+        None if url::Parts::of(address).is_some() => url::mask(address),
+        None => mask_script(address),
+    }
 }
 
 fn mask_argument(option: &str, argument: &str) -> String {

@@ -84,6 +84,7 @@ fn doubtful_random_text_is_unreadable_and_still_compared() {
         assert!(one.contains("[sealed:") && !one.contains(RANDOM), "{one}");
         assert_ne!(one, other);
     }
+    assert!(mask_address(&format!("${{BASE}}/s/{RANDOM}")).starts_with("${BASE}/s/[sealed:"));
     for name in ["mcp-server-postgres-v2", "ReadOnlyAccessForReports", "sk-learn-model-server-tools", "us-east-1"] {
         assert_eq!(mask_value("X", name), name);
     }
@@ -119,6 +120,7 @@ fn prose_and_code_lose_only_their_credentials() {
     assert_eq!(mask_text(code), code);
     let text = format!("bad {}.\nAPI_KEY=abc\npassword = 'sesame-seed'\nsent Bearer {RANDOM}", token());
     assert_eq!(mask_text(&text), "bad [masked].\nAPI_KEY=[masked]\npassword = '[masked]'\nsent Bearer [masked]");
+    assert_eq!(mask_text("//registry.example/:_authToken=aB1"), "//registry.example/:_authToken=[masked]");
     let key = format!("-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\nAb==\n-----END RSA PRIVATE KEY-----\nrun()");
     assert_eq!(mask_text(&key), key.replace(RANDOM, MASK).replace("Ab==", MASK));
 }

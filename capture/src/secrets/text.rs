@@ -128,7 +128,7 @@ impl Scanner<'_> {
         let value = &self.text[start..end];
         let is_named_plainly = match self.setting {
             Setting::Command => true,
-            Setting::Prose => quote.is_some() && value.len() >= 8 || is_variable(name) && after_sign == name_end + 1,
+            Setting::Prose => quote.is_some() && value.len() >= 8 || after_sign == name_end + 1 && is_setting(name),
         };
         let is_credential = secrecy == Secrecy::Certain && is_named_plainly || shapes::could_be_credential(value);
         let is_call = matches!(bytes.get(end), Some(b'(' | b'['));
@@ -159,6 +159,7 @@ impl Scanner<'_> {
     }
 }
 
-fn is_variable(name: &str) -> bool {
-    !name.bytes().any(|byte| byte.is_ascii_lowercase())
+/// `API_KEY`, or `_authToken` in an `.npmrc`, but not a keyword argument in code.
+fn is_setting(name: &str) -> bool {
+    name.starts_with('_') || !name.bytes().any(|byte| byte.is_ascii_lowercase())
 }

@@ -3,6 +3,7 @@
 mod command;
 mod fields;
 mod package;
+mod setting;
 mod values;
 
 use countersign_schemas::{Change, Snapshot};

@@ -5,7 +5,7 @@ use countersign_capture::{
     launch::{Entry, Survey},
 };
 use countersign_ledger::{Ledger, SubjectState};
-use countersign_schemas::{Class, Kind};
+use countersign_schemas::{Class, Kind, Surface};
 
 use super::{
     Agent,
@@ -14,12 +14,13 @@ use super::{
 };
 use crate::{
     commands::live::last::{LastListing, LastListings},
+    error::Failure,
     gate::{self, Reason, Verdict},
 };
 
 pub(super) fn judge(session: &Session, call: &Call, entry: &Entry, survey: &Survey) -> Result<(), Refusal> {
     let ledger = session.context.ledger_for(&session.folder)?;
-    let state = ledger.subject(&entry.name).map_err(crate::error::Failure::from)?;
+    let state = ledger.subject(&entry.name).map_err(Failure::from)?;
     let launch = entry.snapshot().map_err(|_| Refusal::unreadable("the server's entry"))?;
     let verdict = gate::decide_lazily(&ledger, &state, Kind::Launch, launch.fingerprint(), || Ok(launch))?;
     if !verdict.passes() {
@@ -46,7 +47,9 @@ fn catalog(ledger: &Ledger, state: &SubjectState, call: &Call, store: &LastListi
     if listings.is_empty() && state.lines.get(&Kind::Catalog).is_some_and(|line| line.revoked().is_some()) {
         return Err(Refusal::new(format!("the catalog of {name}: revoked"), &["status"]));
     }
-    for listing in &listings {
+    // The agent's own listing comes first. A reference made with narrower credentials may lack some of its tools.
+    let has_tools = listings.iter().position(|listing| !listing.latest.seen.not_included.contains(&Surface::Tools));
+    for (index, listing) in listings.iter().enumerate() {
         let seen = &listing.latest.seen;
         let verdict = gate::decide_lazily(ledger, state, Kind::Catalog, seen.fingerprint, || store.snapshot(seen))?;
         let blocked = |what| Err(Refusal::listed(&verdict, what, ledger.snapshot(seen.fingerprint).is_ok()));
@@ -56,6 +59,7 @@ fn catalog(ledger: &Ledger, state: &SubjectState, call: &Call, store: &LastListi
         match call.tools(&state.name, &listing.tools).as_deref() {
             Some([tool]) if verdict.blocks_item(&format!("tool/{tool}")) => return blocked("this tool"),
             Some([_]) => {}
+            Some([]) if has_tools != Some(index) => {}
             Some([]) => return Err(Refusal::new(format!("the last listing of {name} has no such tool"), &["status"])),
             Some(_) => return Err(Refusal::new(format!("the call's name fits several tools of {name}"), &["status"])),
             None if verdict.blocking().any(|change| !change.item.starts_with("tool/")) => {

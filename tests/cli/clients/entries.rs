@@ -27,6 +27,8 @@ fn each_edit_of_an_entry_is_one_finding() {
         (npx("notes@1.0.1"), "launch_version_changed"),
         (with("command", json!("./npx")), "launch_command_swapped"),
         (with("args", json!(["-y", "notes@1.0.0", "/"])), "launch_path_added"),
+        (with("args", json!(["-y", "notes@1.0.0", "--tools", "all"])), "launch_argument_added"),
+        (with("args", json!(["-y", "--registry", "https://other/", "notes@1.0.0"])), "launch_code_redirected"),
         (with("env", json!({"A": "b"})), "launch_variable_added"),
         (with("trust", json!(true)), "launch_trust_granted"),
         (with("x-new", json!(1)), "unexplained_change"),
@@ -43,6 +45,8 @@ fn a_first_approval_calls_out_a_floating_version() {
     write(&world, npx("notes@latest"));
     assert!(rules(&world, 1).contains(&"launch_version_floating".to_owned()));
     world.run(["approve", "notes", ".mcp.json", "--yes"]).expect(0).says("not pinned");
+    write(&world, json!({"command": "npx", "args": ["notes@latest"]}));
+    assert_eq!(rules(&world, 0), ["launch_rewritten"]);
 }
 
 #[test]

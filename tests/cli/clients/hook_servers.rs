@@ -131,6 +131,9 @@ fn the_last_listing_blocks_a_changed_tool_or_the_whole_server() {
     observe(json!([search, read])).expect(0);
     passes(&world, agent, &ask("search"));
     refuses(&world, agent, &ask("unlisted")).says("no such tool");
+    world.write_json("fewer.json", &json!({"tools": [read]}));
+    world.run(["observe", "notes", "fewer.json", "--vantage", "reference"]);
+    passes(&world, agent, &ask("search"));
 
     observe(json!([search, read, tool("export", "Exports sesame.")]));
     passes(&world, agent, &ask("search"));
