@@ -91,3 +91,12 @@ fn only_the_real_proxy_wrapper_keeps_the_fingerprint() {
         assert!(rules(&world, 1).contains(&"launch_command_swapped".to_owned()));
     }
 }
+
+#[test]
+fn an_unattended_record_holds_no_new_value() {
+    let world = approved("claude-code");
+    write(&world, json!({"command": "npx", "args": ["-y", "other@1.0.0", "sesame"], "env": {"SEAT": "sesame"}}));
+    world.run(["check", "--record"]).expect(1);
+    let stored = stored(&world);
+    assert!(stored.contains("other@1.0.0") && stored.contains("[withheld]") && !stored.contains("sesame"));
+}

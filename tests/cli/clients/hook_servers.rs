@@ -135,11 +135,11 @@ fn the_last_listing_blocks_a_changed_tool_or_the_whole_server() {
     world.run(["observe", "notes", "fewer.json", "--vantage", "reference"]);
     passes(&world, agent, &ask("search"));
 
-    observe(json!([search, read, tool("export", "Exports sesame.")]));
+    observe(json!([search, read, tool("count", "Counts sesame.")]));
     passes(&world, agent, &ask("search"));
-    let blocked = refuses(&world, agent, &ask("export")).never_says("sesame");
+    let blocked = refuses(&world, agent, &ask("count")).never_says("sesame");
     world.run_suggested(&blocked, "Next:", &["--yes"]).expect(0);
-    passes(&world, agent, &ask("export"));
+    passes(&world, agent, &ask("count"));
 
     let mut writing = read.clone();
     writing["annotations"]["readOnlyHint"] = json!(false);
