@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 const METHOD_NOT_FOUND: i32 = -32601;
 
-fn main() -> Result<(), Box<dyn Error>> {
+pub(crate) fn main() -> Result<(), Box<dyn Error>> {
     let path = env::args_os().nth(1).ok_or("usage: notes_server CATALOG_FILE")?;
     let catalog: Value = serde_json::from_str(&fs::read_to_string(path)?)?;
     let mut stdout = io::stdout().lock();

@@ -1,0 +1,79 @@
+//! Whether a ledger of years costs more than a new one.
+
+use std::{env, fs, process::Command, time::Duration};
+
+use crate::{
+    Fallible, Releases,
+    measure::{memory_row, ratio_row, side_by_side, time},
+    scratch::{BINARY, CHECK, Scratch},
+};
+
+const ENTRIES_PER_SUBJECT: usize = 20;
+const QUICK_ROUNDS: usize = 501;
+const SLOW_ROUNDS: usize = 11;
+
+pub fn run(releases: &Releases, entries: usize) -> Fallible<()> {
+    let (small, large) = (Scratch::new()?, Scratch::new()?);
+    small.init()?;
+    let (ledger_id, bare_signatures) = generate(&large, entries)?;
+    let size = format!("{entries} entries");
+
+    let [verify] = side_by_side(3, [&mut || large.run(&["verify"], 0)])?;
+    ratio_row(&format!("`verify`, {size}"), verify, ("bare `verify_strict`", bare_signatures), 2.0);
+    memory_row(&format!("`verify`, {size}"), large.peak_mebibytes(&["verify"], 0)?, 512.0);
+
+    small.approve_server(&releases.new)?;
+    large.approve_server(&releases.new)?;
+    let [small_check, large_check, small_hook, large_hook] = side_by_side(
+        QUICK_ROUNDS,
+        [&mut || small.run(&CHECK, 0), &mut || large.run(&CHECK, 0), &mut || small.hook(), &mut || large.hook()],
+    )?;
+    ratio_row(&format!("`check`, {size}"), large_check, ("a new ledger", small_check), 1.25);
+    ratio_row(&format!("`hook`, {size}"), large_hook, ("a new ledger", small_hook), 1.25);
+
+    fs::write(large.path("old.json"), &releases.old)?;
+    let mut versions = ["old.json", "new.json"].into_iter().cycle();
+    let mut years = 3000..;
+    let mut pull_then_check = || {
+        // Another machine adds the entry, so this one's caches learn of it only from the folder.
+        let until = format!("--until={}-01-01", years.next().unwrap_or_default());
+        let mut elsewhere = large.program(BINARY);
+        elsewhere.env("COUNTERSIGN_HOME", large.home().join("elsewhere")).env("COUNTERSIGN_ROOT", &ledger_id);
+        elsewhere.env("COUNTERSIGN_KEY", large.home().join("countersign/keys/signing"));
+        time(elsewhere.args(["approve", "bench", "new.json", "--yes", "--keep", &until]), 0)?;
+        large.run(&CHECK, 0)
+    };
+    let [listing, approve, first_check] = side_by_side(
+        SLOW_ROUNDS,
+        [
+            &mut || time(large.program("ls").args(["-f", ".countersign/log"]), 0),
+            &mut || large.run(&["approve", "upgraded", versions.next().unwrap_or_default(), "--yes"], 0),
+            &mut pull_then_check,
+        ],
+    )?;
+    ratio_row(&format!("`approve` of a new release, {size}"), approve, ("`ls -f` of the log", listing), 3.0);
+    ratio_row(&format!("first `check` after a pull, {size}"), first_check, ("`ls -f` of the log", listing), 3.0);
+    Ok(())
+}
+
+/// Makes and pins the ledger. Returns its id, and how long all cores take over as many bare signatures.
+fn generate(scratch: &Scratch, entries: usize) -> Fallible<(String, Duration)> {
+    let keys = scratch.home().join("countersign/keys");
+    fs::create_dir_all(&keys)?;
+    let mut generator = Command::new(env!("CARGO"));
+    generator.current_dir(env!("CARGO_MANIFEST_DIR")).args([
+        "run",
+        "--quiet",
+        "--release",
+        "--example",
+        "large_ledger",
+    ]);
+    generator.args([scratch.path(".countersign"), keys.join("signing")]);
+    let output = generator.args([entries, entries / ENTRIES_PER_SUBJECT].map(|count| count.to_string())).output()?;
+    let printed = String::from_utf8(output.stdout)?;
+    let [ledger_id, seconds] = printed.split_whitespace().collect::<Vec<_>>()[..] else {
+        return Err(String::from_utf8_lossy(&output.stderr).into());
+    };
+    scratch.run(&["trust", ledger_id], 0)?;
+    Ok((ledger_id.to_owned(), Duration::from_secs_f64(seconds.parse()?)))
+}

@@ -1,0 +1,88 @@
+//! Times whole processes of the release build, side by side, and prints each result as a ratio beside its target.
+//!
+//! ```text
+//! cargo bench --bench speed -- [--old FILE --new FILE] [--mcp-pin PROGRAM] [--entries N] [GROUP...]
+//! ```
+//!
+//! It needs `sha256sum` and GNU `time`. The targets are for reading: nothing fails on a time.
+
+mod catalogs;
+mod everyday;
+mod large_ledger;
+mod measure;
+#[path = "../../examples/notes_server.rs"]
+mod notes_server;
+mod scaling;
+mod scratch;
+mod servers;
+
+use std::{env, error::Error, fs, path::PathBuf};
+
+use clap::{Parser, ValueEnum};
+
+type Fallible<T> = Result<T, Box<dyn Error>>;
+
+/// Set in the benchmark's own child, which then acts as the mock server.
+const SERVE: &str = "COUNTERSIGN_BENCH_SERVE";
+
+#[derive(Parser)]
+struct Args {
+    /// What to measure [default: all]
+    groups: Vec<Group>,
+    /// A catalog's earlier release [default: one that the benchmark makes]
+    #[arg(long, requires = "new")]
+    old: Option<PathBuf>,
+    /// Its later release
+    #[arg(long, requires = "old")]
+    new: Option<PathBuf>,
+    /// The mcp-pin program to compare `check --spawn` with
+    #[arg(long)]
+    mcp_pin: Option<PathBuf>,
+    /// The size of the large ledger, with one subject for every 20 entries
+    #[arg(long, default_value_t = 100_000)]
+    entries: usize,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Group {
+    Everyday,
+    Servers,
+    Scaling,
+    Ledger,
+}
+
+/// Two releases of one catalog, as text.
+struct Releases {
+    old: String,
+    new: String,
+}
+
+fn main() -> Fallible<()> {
+    if env::var_os(SERVE).is_some() {
+        return notes_server::main();
+    }
+    let args = Args::parse();
+    let releases = match args.old.as_ref().zip(args.new.as_ref()) {
+        Some((old, new)) => Releases { old: fs::read_to_string(old)?, new: fs::read_to_string(new)? },
+        None => catalogs::releases(1, 1),
+    };
+    println!("The catalog has {} bytes.\n", releases.new.len());
+    println!("| Work | Measured | Beside | Result | Target | Met |\n|---|---|---|---|---|---|");
+    let is_wanted = |group| args.groups.is_empty() || args.groups.contains(&group);
+    if is_wanted(Group::Everyday) {
+        everyday::run(&releases)?;
+    }
+    if is_wanted(Group::Servers) {
+        servers::run(&releases, args.mcp_pin.as_deref())?;
+    }
+    if is_wanted(Group::Scaling) {
+        scaling::run()?;
+    }
+    if is_wanted(Group::Ledger) {
+        large_ledger::run(&releases, args.entries)?;
+    }
+    Ok(())
+}
