@@ -2,6 +2,8 @@
 
 use std::{env, fs, process::Command, time::Duration};
 
+use serde_json::Value;
+
 use crate::{
     Fallible, Releases,
     measure::{memory_row, ratio_row, side_by_side, time},
@@ -70,10 +72,10 @@ fn generate(scratch: &Scratch, entries: usize) -> Fallible<(String, Duration)> {
     ]);
     generator.args([scratch.path(".countersign"), keys.join("signing")]);
     let output = generator.args([entries, entries / ENTRIES_PER_SUBJECT].map(|count| count.to_string())).output()?;
-    let printed = String::from_utf8(output.stdout)?;
-    let [ledger_id, seconds] = printed.split_whitespace().collect::<Vec<_>>()[..] else {
+    let printed: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let Some((ledger_id, seconds)) = printed["ledger"].as_str().zip(printed["bare_verify_seconds"].as_f64()) else {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     };
     scratch.run(&["trust", ledger_id], 0)?;
-    Ok((ledger_id.to_owned(), Duration::from_secs_f64(seconds.parse()?)))
+    Ok((ledger_id.to_owned(), Duration::from_secs_f64(seconds)))
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    commands::team,
+    commands::{live::Coverage, team},
     context::Context,
     error::{Exit, Outcome},
     output::{self, Line, Page, Style},
@@ -26,6 +26,8 @@ pub struct StatusReport<'a> {
     subjects: Vec<SubjectStatus<'a>>,
     /// Changes of signers or policy that wait for a quorum.
     proposals: &'a [Proposal],
+    /// When each server's catalog was last seen from each vantage point.
+    coverage: Vec<Coverage>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -57,6 +59,7 @@ pub fn run(_: &Args, context: &Context) -> Outcome {
         policy: &state.trust.policy,
         subjects: subjects(&state),
         proposals: &state.trust.proposals,
+        coverage: Coverage::all(&ledger, &context.home()?, &state)?,
     };
     context.report(&report, || page(&report, &state.trust))?;
     let is_damaged = report.subjects.iter().flat_map(|status| &status.history.live).any(|live| live.damaged.is_some());
@@ -99,6 +102,7 @@ fn page(report: &StatusReport, trust: &Trust) -> Page {
     for status in &report.subjects {
         push_subject(&mut page, status);
     }
+    page.append(Coverage::page(&report.coverage));
     page.lines.extend(team::proposal_lines(trust));
     page
 }
