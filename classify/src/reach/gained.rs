@@ -109,9 +109,9 @@ fn change(used: &Use, gainers: &[Actor], broken: Option<&Contradiction>) -> Chan
     let rule = broken.and_then(|found| Rule::find(&found.rule)).unwrap_or(&rules::REACH_GAINED);
     let against = broken.map_or(String::new(), |found| {
         let owner = found.tool.as_deref().map_or_else(|| found.declared.place.file.clone(), str::to_owned);
-        format!(", against what {owner} was approved with: \"{}\"", found.declared.text)
+        format!(", against what {owner} was approved with: \"{}\"", found.declared.text.trim_end_matches('.'))
     });
-    let after = json!({"capability": used.capability, "api": used.api, "target": used.target, "line": used.place.line});
+    let after = json!({"capability": used.capability, "api": used.api, "target": used.target});
     rule.change(&format!("file/{}", used.place.file), format!("{who} now {used}{against}.")).values(None, Some(&after))
 }
 
