@@ -3,6 +3,7 @@
 //! It is kept by ledger id, so every clone of a ledger on the machine shares it. It is no cache.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     io::{BufRead as _, BufReader},
     path::{Path, PathBuf},
@@ -96,6 +97,18 @@ impl Memory {
             Some(text) if text.is_empty() => Err(Error::DamagedHome(path)),
             Some(text) => parse(&path, text.lines()),
         }
+    }
+
+    /// The name digests of the subjects that have a remembered revocation.
+    pub(crate) fn revoked_subjects(&self) -> Result<HashSet<Digest>> {
+        let folder = self.dir.join("revoked");
+        let mut subjects = HashSet::new();
+        for file in files::if_present(fs::read_dir(&folder)).map_err(Error::io("list", &folder))?.into_iter().flatten()
+        {
+            let name = file.map_err(Error::io("list", &folder))?.file_name();
+            subjects.extend(name.to_str().and_then(|name| Digest::from_hex(name.strip_suffix(".jsonl")?).ok()));
+        }
+        Ok(subjects)
     }
 
     pub(crate) fn add_revocations(&self, subject: &str, verified: &[Revoked]) -> Result<()> {

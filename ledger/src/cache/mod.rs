@@ -6,17 +6,22 @@
 //! is replaced whole, and says for itself whether it is current.
 
 mod index;
+mod roster;
 mod state_file;
 mod view;
 
-use std::hash::{DefaultHasher, Hash, Hasher as _};
+use std::{
+    fs,
+    hash::{DefaultHasher, Hash, Hasher as _},
+    path::Path,
+};
 
 use countersign_schemas::Digest;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub(crate) use view::View;
 
 use crate::{
-    files::Stamp,
+    files::{self, Stamp},
     store::{Folder, Store},
 };
 
@@ -31,6 +36,19 @@ pub(crate) fn checksum(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     (VERSION, value).hash(&mut hasher);
     hasher.finish()
+}
+
+/// Writes a checksum and JSON. A home that cannot be written only costs speed.
+fn save(path: &Path, value: &impl Serialize) {
+    let json = serde_json::to_vec(value).unwrap_or_default();
+    let _ = files::write_cache(path, &[&checksum(json.as_slice()).to_le_bytes(), &json]);
+}
+
+/// What [`save`] wrote, if it is whole.
+fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let bytes = fs::read(path).ok()?;
+    let (sum, json) = bytes.split_first_chunk()?;
+    (u64::from_le_bytes(*sum) == checksum(json)).then(|| serde_json::from_slice(json).ok())?
 }
 
 /// The stamps of some files. An edit in place leaves the folder's stamp as it was, but not the file's.

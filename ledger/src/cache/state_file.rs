@@ -1,18 +1,18 @@
 //! One subject's state, from its state file if that is current and otherwise by replay.
 
-use std::{collections::HashSet, fs, path::PathBuf};
+use std::{collections::HashSet, path::PathBuf};
 
 use countersign_schemas::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    VERSION, View, Witnesses, checksum,
+    VERSION, View, Witnesses,
     index::{IndexFile, thread_number},
+    load, save,
 };
 use crate::{
     Ledger, SubjectState,
     error::Result,
-    files,
     home::name_digest,
     replay::{self, Revoked, Thread},
     store::Folder,
@@ -75,9 +75,7 @@ impl Ledger {
             let unsigned = ids.iter().copied().filter(|id| !signed.contains(id));
             let newest_first = thread.decisions.iter().rev().map(|decision| decision.entry.id);
             let entry_files = Witnesses::of_entries(&self.store, unsigned.chain(newest_first));
-            let json = serde_json::to_vec(&StateFile { basis, entry_files, stored_files, state: state.clone() })
-                .unwrap_or_default();
-            let _ = files::write_cache(&self.state_path(name), &[&checksum(json.as_slice()).to_le_bytes(), &json]);
+            save(&self.state_path(name), &StateFile { basis, entry_files, stored_files, state: state.clone() });
         }
         Ok(state)
     }
@@ -97,10 +95,7 @@ impl Ledger {
     }
 
     fn read_state_file(&self, name: &str, basis: Digest) -> Option<SubjectState> {
-        let bytes = fs::read(self.state_path(name)).ok()?;
-        let (sum, json) = bytes.split_first_chunk()?;
-        let file: StateFile =
-            (u64::from_le_bytes(*sum) == checksum(json)).then(|| serde_json::from_slice(json).ok())??;
+        let file: StateFile = load(&self.state_path(name))?;
         (file.basis == basis && file.entry_files.hold(&self.store) && file.stored_files.hold(&self.store))
             .then_some(file.state)
     }

@@ -148,3 +148,15 @@ fn damaged_memory_is_an_error_and_never_forgetting() {
         assert!(machine.line().revoked().is_some());
     }
 }
+
+#[test]
+fn the_live_fingerprints_follow_approvals_and_remembered_revocations() {
+    let machine = Machine::team(1);
+    let listed = || machine.ledger().live_fingerprints().unwrap().into_iter().map(|live| live.2).collect::<Vec<_>>();
+    for number in [1, 2] {
+        machine.approve("first", number);
+        assert_eq!(listed(), [version(number).fingerprint()]);
+    }
+    fs::remove_file(machine.file("log", machine.revoke("first"))).unwrap();
+    assert_eq!(listed(), []);
+}
