@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeSet, fmt::Display, fs::File, io::Read, path::Path};
 
-use countersign_capture::{bundle, catalog, input, launch, manifest};
+use countersign_capture::{
+    bundle,
+    catalog::{self, CatalogError},
+    document, input, launch, manifest,
+};
 use countersign_schemas::{Kind, Snapshot, json};
 
 use crate::{error::Failure, output::count};
@@ -24,6 +28,7 @@ pub fn read(bytes: Vec<u8>, label: &str, subject: Option<&str>, kind: Option<Kin
         Some(Kind::Catalog) => catalog::read(&text).map_err(about(label)),
         Some(Kind::Manifest) => manifest::read(&json::parse(&text).map_err(about(label))?).map_err(about(label)),
         Some(Kind::Launch) => read_launch(&text, label, subject),
+        Some(Kind::Document) => document::read(&text, label).map_err(about(label)),
         _ => detect(&text, label, subject),
     }
 }
@@ -39,7 +44,10 @@ fn detect(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Fa
             return read_launch(text, label, subject);
         }
     }
-    as_catalog.map_err(about(label))
+    as_catalog.map_err(|error| match error {
+        CatalogError::NotACatalog => about(label)(error).hint("to read any JSON or text, add --kind document"),
+        _ => about(label)(error),
+    })
 }
 
 fn read_launch(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Failure> {

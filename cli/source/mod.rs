@@ -8,12 +8,12 @@ use std::{
 };
 
 use countersign_capture::{
-    bundle, input,
+    bundle, document, input,
     live::Era,
     registry::{self, Spec},
     secrets,
 };
-use countersign_schemas::{Digest, Kind, Snapshot};
+use countersign_schemas::{Digest, Kind, Snapshot, limits};
 
 use crate::{
     commands::live::{self, Listed, LiveOptions},
@@ -139,6 +139,8 @@ pub fn capture(
         let label = "standard input";
         let bytes = input::read_stream(io::stdin().lock()).map_err(|error| Failure::about(label, error))?;
         Captured::labelled(content::read(bytes, label, subject, options.kind)?, label)
+    } else if live::is_url(source) && options.kind == Some(Kind::Document) {
+        Captured::labelled(fetch_document(source, &options.live)?, without_credentials(source))
     } else if live::is_url(source) {
         options.live.list_url(source)?.into()
     } else if Spec::is_spec(source) {
@@ -153,7 +155,19 @@ pub fn capture(
     })
 }
 
-fn without_credentials(source: &str) -> String {
+/// Reads the reply to a GET of `url` as a document.
+pub fn fetch_document(url: &str, options: &LiveOptions) -> Result<Snapshot, Failure> {
+    let headers = options.credentials.headers()?;
+    if headers.iter().any(|(name, _)| !name.eq_ignore_ascii_case("authorization")) {
+        let failure = Failure::new("a document's redirects are followed, and would take that header to other hosts");
+        return Err(failure.hint("use --bearer-env, or --header-env with the header Authorization"));
+    }
+    let authorization = headers.last().map(|(_, value)| value.as_str());
+    document::fetch(url, authorization, options.timeout.unwrap_or(limits::live::TIMEOUT))
+        .map_err(|error| Failure::about(without_credentials(url), error))
+}
+
+pub fn without_credentials(source: &str) -> String {
     if source.contains("://") { secrets::mask_value("", source) } else { source.to_owned() }
 }
 

@@ -6,6 +6,7 @@ pub mod launch;
 pub mod ledger;
 pub mod live;
 pub mod reach;
+pub mod watch;
 
 const MIB: usize = 1024 * 1024;
 

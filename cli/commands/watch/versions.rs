@@ -1,0 +1,72 @@
+//! What the watched artifacts themselves say of the SDK's version and the specification's revision.
+
+use chrono::NaiveDate;
+use countersign_schemas::Snapshot;
+use serde_json::Value;
+
+/// The official SDKs: on npm, on PyPI, on crates.io and as a Go module.
+const NPM_SDKS: &[&str] =
+    &["@modelcontextprotocol/sdk", "@modelcontextprotocol/server", "@modelcontextprotocol/client"];
+const OTHER_SDKS: &[&str] = &["mcp", "rmcp", "github.com/modelcontextprotocol/go-sdk"];
+const DATE_BYTES: usize = "2025-11-25".len();
+
+/// The SDKs that a `package.json`, `requirements.txt`, `pyproject.toml`, `Cargo.toml` or `go.mod` depends on.
+pub fn sdks(document: &Snapshot) -> Vec<String> {
+    if let Some(text) = document.get("text").and_then(Value::as_str) {
+        return text.lines().filter_map(requirement).collect();
+    }
+    let Some(package) = document.get("json") else { return Vec::new() };
+    let version = |name: &str| ["dependencies", "devDependencies"].iter().find_map(|list| package[list][name].as_str());
+    NPM_SDKS.iter().filter_map(|name| Some(format!("{name} {}", version(name)?))).collect()
+}
+
+/// `mcp[cli]==1.2.0`, `rmcp = { version = "0.8" }` or `require example.com/sdk v1.0.0`.
+fn requirement(line: &str) -> Option<String> {
+    let line =
+        line.trim().trim_start_matches("require ").trim_start_matches("dependencies = [").trim_start_matches('"');
+    let (name, rest) = OTHER_SDKS.iter().find_map(|name| Some((name, line.strip_prefix(name)?)))?;
+    let rest = rest.strip_prefix('[').and_then(|extras| extras.split_once(']')).map_or(rest, |(_, rest)| rest);
+    let rest = rest.split_once("version").filter(|_| rest.contains('{')).map_or(rest, |(_, rest)| rest);
+    if !rest.starts_with(['=', '>', '<', '~', ' '])
+        || rest.starts_with(' ') && !rest.trim_start().starts_with(['=', '>', '<', '~', 'v'])
+    {
+        return None;
+    }
+    let version = rest.trim_start_matches([' ', '=', '"']).split(['"', ' ', ';']).next()?.trim_end_matches(',');
+    version
+        .trim_start_matches(['>', '<', '~', '^', '=', 'v'])
+        .starts_with(|first: char| first.is_ascii_digit())
+        .then(|| format!("{name} {version}"))
+}
+
+/// The date in the source of an MCP schema. The schema does not name its own revision.
+pub fn revision(source: &str, document: &Snapshot) -> Option<String> {
+    let root = document.get("json")?;
+    ["$defs", "definitions"].iter().find_map(|container| root[container].get("ServerCapabilities"))?;
+    let mut candidates = (0..source.len()).rev().filter_map(|start| source.get(start..start + DATE_BYTES));
+    candidates.find(|text| text.parse::<NaiveDate>().is_ok_and(|date| date.to_string() == *text)).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::requirement;
+
+    #[test]
+    fn a_requirement_is_read_in_each_spelling_and_prose_is_not() {
+        for (line, expected) in [
+            ("mcp==1.9.4", Some("mcp 1.9.4")),
+            ("  \"mcp[cli]>=1.2,<2\",", Some("mcp >=1.2,<2")),
+            ("rmcp = \"0.8\"", Some("rmcp 0.8")),
+            ("rmcp = { features = [\"server\"], version = \"0.8.1\" }", Some("rmcp 0.8.1")),
+            (
+                "require github.com/modelcontextprotocol/go-sdk v1.0.0",
+                Some("github.com/modelcontextprotocol/go-sdk v1.0.0"),
+            ),
+            ("mcp-extras==2.0", None),
+            ("mcp 2 is out", None),
+            ("mcp versions differ", None),
+        ] {
+            assert_eq!(requirement(line).as_deref(), expected, "{line}");
+        }
+    }
+}
