@@ -35,7 +35,11 @@ fn shared_a_walk_to_the_stateless_revision_names_what_came_and_went() {
     let run = run.says("Field `Result.resultType` was made required.").says("Spec revision targeted: 2025-11-25");
     world.run_suggested(&run, "Next:", &[]).expect(0);
     assert_eq!(walk(&world, &[], 0)["finding"]["observed_drift"], "None");
-    world.run(["watch", "history", "--format", "markdown"]).expect(0).says("methods added: server/discover");
+    world
+        .run(["watch", "history", "--format", "markdown"])
+        .expect(0)
+        .says("- `` Method `server/discover` was added. ``")
+        .says("methods removed: initialize,");
 }
 
 #[test]
