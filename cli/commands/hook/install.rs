@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    env, fs,
-    io::{self, Write as _},
+    env, io,
     path::{Path, PathBuf},
 };
 
@@ -71,7 +70,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let entries = settings::entries(args.client, &command(args)?);
     let after = settings::edit(&before, args.client, &entries, !args.uninstall).map_err(|error| about(&error))?;
     if after != before && !args.dry_run {
-        replace(&path, &after).map_err(|error| about(&error))?;
+        project::rewrite::replace_file(&path, &after).map_err(|error| about(&error))?;
     }
     let warnings = [
         (current["disableAllHooks"] == true, "`disableAllHooks` is set in this file, so no hook runs."),
@@ -119,19 +118,6 @@ fn command(args: &Args) -> Result<String, Failure> {
     let Some(program) = program.as_deref().and_then(Path::to_str) else { return Ok(line) };
     let program = shlex::try_quote(program).map_err(|error| Failure::about(program, error))?;
     Ok(line.replacen("countersign", &program, 1))
-}
-
-/// Writes through a link, as dotfile managers expect, and keeps the file's permissions.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let Ok(target) = fs::canonicalize(path) else {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        return fs::File::create_new(path)?.write_all(text.as_bytes());
-    };
-    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    file.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
 fn page(report: &HookInstallReport, uninstall: bool) -> Page {

@@ -3,12 +3,12 @@
 use countersign_schemas::limits::launch::HOOK_TIMEOUT;
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode},
+    cst::{CstArray, CstNode, CstObject, CstRootNode},
 };
 use serde_json::{Value, json};
 
 use super::Agent;
-use crate::error::Failure;
+use crate::{error::Failure, project::rewrite::json_input};
 
 /// What goes under `hooks`: one element for the list of each event.
 pub(super) fn entries(agent: Agent, command: &str) -> Vec<(&'static str, Value)> {
@@ -57,7 +57,7 @@ pub(super) fn edit(text: &str, agent: Agent, entries: &[(&str, Value)], install:
         }
         has_changed |= remove_ours(&list, agent) || install;
         if install {
-            list.append(input(entry));
+            list.append(json_input(entry));
         } else if list.elements().is_empty() {
             remove(&hooks, event);
         }
@@ -100,18 +100,5 @@ fn is_ours(hook: &CstNode, agent: Agent) -> bool {
 fn remove(object: &CstObject, key: &str) {
     if let Some(member) = object.get(key) {
         member.remove();
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(elements) => CstInputValue::Array(elements.iter().map(input).collect()),
-        Value::Object(members) => {
-            CstInputValue::Object(members.iter().map(|(key, inner)| (key.clone(), input(inner))).collect())
-        }
     }
 }

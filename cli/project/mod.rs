@@ -1,5 +1,7 @@
 //! Finds a project's client configurations and skills.
 
+pub mod rewrite;
+
 use std::{
     collections::BTreeSet,
     fs,
