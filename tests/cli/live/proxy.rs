@@ -292,3 +292,18 @@ fn a_server_that_ends_first_is_an_error() {
     let input = r#"{"jsonrpc":"2.0","id":1,"method":"initialize"}"#;
     world.run_with_input(server.behind(&["proxy", "notes"]), input).expect(2).says("the server ended");
 }
+
+#[test]
+fn a_credential_in_the_catalog_is_never_recorded_but_the_working_folder_is() {
+    for (variable, value, is_recorded) in
+        [("API_TOKEN", "Zk81qPw7LmX2", false), ("PWD", "/home/maintainer/notes", true)]
+    {
+        let (world, server) = approved(Stdio, LEGACY);
+        server.state().catalog["resources"][0]["name"] = value.into();
+        let mut client =
+            Client::connect(world.command(server.behind(&["proxy", "notes"])).env(variable, value), LEGACY);
+        assert!(client.can_call("read"));
+        assert_eq!(client.finish().contains("repeats a credential"), !is_recorded, "{variable}");
+        assert_eq!(world.project().join(".countersign/seen").exists() && agent_observations(&world) == 1, is_recorded);
+    }
+}

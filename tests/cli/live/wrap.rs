@@ -109,3 +109,13 @@ fn the_launch_is_checked_before_anything_starts() {
     world.run(&swapped).expect(1);
     assert_eq!(server.state().environments.len(), 1);
 }
+
+#[test]
+fn an_entry_that_reaches_the_proxy_through_a_shim_is_approved_as_written() {
+    let (world, server) = (World::with_ledger(), Mock::start(Stdio, LEGACY));
+    let words = server.behind(&["proxy", "notes"]);
+    configure(&world, &json!({"command": "shims/countersign", "args": words}));
+    let refusal = world.run(&words).expect(1);
+    world.run_suggested(&refusal, "Review it:", &["--yes"]).expect(0).says("shims/countersign");
+    world.run(&words).expect(0);
+}

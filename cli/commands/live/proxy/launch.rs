@@ -1,6 +1,9 @@
 //! Finds the launch entry that the proxy was started from, and checks it before anything else starts.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use countersign_capture::{
     launch::{self, Client, Entry},
@@ -71,14 +74,15 @@ pub fn find(args: &Args, ledger: &Ledger, folder: &Path) -> Result<Vec<Launch>, 
 }
 
 fn could_have_started(entry: &Entry, args: &Args) -> bool {
-    let could_become = |written: &String, expanded: &String| could_become(written, expanded, entry.client);
-    match (&args.url, entry.url(), entry.command_line()) {
-        (Some(url), Ok(Some(written)), _) => could_become(&written, url),
-        (None, _, Ok(words)) => {
-            words.len() == args.command.len() && words.iter().zip(&args.command).all(|(a, b)| could_become(a, b))
-        }
-        _ => false,
-    }
+    let could_become = |written: &[String], expanded: &[String]| {
+        written.len() == expanded.len()
+            && written.iter().zip(expanded).all(|(written, expanded)| could_become(written, expanded, entry.client))
+    };
+    let (Ok(url), Ok(words)) = (entry.url(), entry.command_line()) else { return false };
+    // An entry that reaches us through a shim is not unwrapped, so it is approved with the proxy's words in it.
+    let own_words: Vec<_> = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    (could_become(url.as_slice(), args.url.as_slice()) && could_become(&words, &args.command))
+        || could_become(words.get(1..).unwrap_or_default(), &own_words)
 }
 
 /// Why the server may not start, if it may not. A blocked launch is recorded as a detection.
