@@ -107,6 +107,7 @@ impl Source {
         let mut words: Vec<_> = self.source.iter().map(|source| without_credentials(source)).collect();
         words.extend(kind.map(|kind| format!("--kind={kind}")));
         words.extend(server.iter().map(|name| format!("--server={name}")));
+        words.extend(self.options.live.words());
         if self.spawn {
             words.extend(["--spawn".into(), "--".into()].into_iter().chain(secrets::mask_arguments(&self.command)));
         }

@@ -88,7 +88,14 @@ impl Look<'_> {
         let mut ordered: Vec<_> = self.changes.iter().collect();
         ordered.sort_by_key(|change| {
             let headline = HEADLINES.iter().position(|(rule, _)| *rule == change.rule).unwrap_or(HEADLINES.len());
-            (headline, change.rule.starts_with("protocol_").then_some((std::cmp::Reverse(change.class), &change.rule)))
+            (
+                headline,
+                change.rule.starts_with("protocol_").then_some((
+                    std::cmp::Reverse(change.class),
+                    &change.rule,
+                    &change.message,
+                )),
+            )
         });
         let sentence = |change: &Change| match self.watch.kind {
             Kind::Document => change.message.clone(),

@@ -33,6 +33,7 @@ fn shared_a_walk_to_the_stateless_revision_names_what_came_and_went() {
     let run = run.says("Method `server/discover` was added.").says("Method `initialize` was removed.");
     let run = run.says("Server capability `tasks` was removed.").says("Client capability `extensions` was added.");
     let run = run.says("Field `Result.resultType` was made required.").says("Spec revision targeted: 2025-11-25");
+    let run = run.never_says("`ClientResult.action`").never_says("`Tool._meta` changed");
     world.run_suggested(&run, "Next:", &[]).expect(0);
     assert_eq!(walk(&world, &[], 0)["finding"]["observed_drift"], "None");
     world

@@ -124,8 +124,8 @@ impl<'a> Comparison<'a> {
     /// Says how two unions differ. If only one side is a union, its alternatives' fields stand for it.
     fn alternatives(&mut self, path: &str, old: &mut Shape<'a>, new: &mut Shape<'a>) -> Vec<String> {
         if old.alternatives.is_empty() != new.alternatives.is_empty() {
-            self.old.merge_alternatives(old);
-            self.new.merge_alternatives(new);
+            self.old.merge_alternatives(old, new);
+            self.new.merge_alternatives(new, old);
             // A union's `type` stands in its alternatives.
             old.constraints.remove("type");
             new.constraints.remove("type");

@@ -114,6 +114,7 @@ impl<'a> Schema<'a> {
                     shape.fields.extend(fields.iter().map(|(name, field)| (name.as_str(), field)));
                 }
                 ("required", Value::Array(names)) => shape.required.extend(names.iter().filter_map(Value::as_str)),
+                ("additionalProperties", open) if *open == true || open.as_object().is_some_and(Map::is_empty) => {}
                 ("items", _) => shape.items = Some(value),
                 ("description", _) => shape.description = Some(value),
                 (keyword, _) => drop(shape.constraints.insert(keyword, self.normal_keyword(keyword, value))),
@@ -121,16 +122,19 @@ impl<'a> Schema<'a> {
         }
     }
 
-    /// Gives a union the fields of all its alternatives, required where each of them requires it.
-    pub fn merge_alternatives(&self, union: &mut Shape<'a>) {
+    /// Gives a union the fields that all its alternatives require, and those of any that `other` has too.
+    pub fn merge_alternatives(&self, union: &mut Shape<'a>, other: &Shape) {
+        let mut offered = BTreeMap::new();
         let mut required: Option<BTreeSet<_>> = None;
         for alternative in union.alternatives {
             let shape = self.shape(alternative, None);
             required = Some(required.map_or_else(|| shape.required.clone(), |so_far| &so_far & &shape.required));
             for (name, field) in shape.fields {
-                union.fields.entry(name).or_insert(field);
+                offered.entry(name).or_insert(field);
             }
         }
         union.required.extend(required.unwrap_or_default());
+        offered.retain(|name, _| union.required.contains(name) || other.fields.contains_key(name));
+        union.fields.extend(offered);
     }
 }
