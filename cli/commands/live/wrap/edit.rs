@@ -2,10 +2,12 @@
 
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstInputValue, CstObject, CstRootNode},
+    cst::{CstObject, CstRootNode},
 };
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, InlineTable, Item, TableLike};
+
+use crate::project::rewrite::json_input;
 
 type Members = Map<String, Value>;
 
@@ -31,19 +33,6 @@ fn edit_object(object: &CstObject, old: &Members, new: &Members) -> Option<()> {
         object.get(key)?.remove();
     }
     Some(())
-}
-
-fn json_input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(elements) => CstInputValue::Array(elements.iter().map(json_input).collect()),
-        Value::Object(members) => {
-            CstInputValue::Object(members.iter().map(|(key, value)| (key.clone(), json_input(value))).collect())
-        }
-    }
 }
 
 /// The same, in TOML.

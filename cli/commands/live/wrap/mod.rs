@@ -3,7 +3,6 @@ mod edit;
 use std::{
     collections::BTreeMap,
     env, fs,
-    io::{self, Write as _},
     path::{Path, PathBuf},
 };
 
@@ -19,7 +18,7 @@ use crate::{
     context::{self, Context},
     error::{Exit, Failure, Outcome},
     output::{self, Line, Page, Style},
-    project,
+    project::{self, rewrite::replace_file},
 };
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -220,16 +219,6 @@ fn replace_entry(entry: &Entry, new: &Value, dry_run: bool) -> Result<(), Failur
         return Ok(());
     }
     replace_file(&entry.path, &[&whole[..whole.len() - text.len()], &edited].concat()).map_err(Failure::new)
-}
-
-/// Whole or not at all, through any link, and with the same permissions, since a config may hold secrets.
-fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
 fn page(report: &WrapReport, outcome: &str, dry_run: bool) -> Page {
