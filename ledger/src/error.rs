@@ -34,8 +34,8 @@ pub enum Error {
     },
     /// The pinned ledger's first entry is not in the folder.
     #[error(
-        "{} does not hold the signed first entry of ledger {pinned}: it was emptied, damaged or swapped for another; \
-         restore it from git, then run `countersign verify`",
+        "{} does not hold the signed first entry of ledger {pinned}: it was emptied, damaged or swapped for another, \
+         or the pin is wrong; run `countersign verify`",
         shown(.dir)
     )]
     #[non_exhaustive]

@@ -207,8 +207,8 @@ impl Ledger {
             return Err(unknown_format(first.clone()));
         }
         let chain = Chain::follow(self.id(), entries, anchor).map_err(|broken| self.explain(broken))?;
-        // It might be a revocation, so it cannot be skipped as a stranger's entry is.
-        match unreadable.into_iter().find(|(_, key, _)| chain.role_now(key) >= Some(Role::Approver)) {
+        // It might be a revocation, which outlives its key, so it cannot be skipped as a stranger's entry is.
+        match unreadable.into_iter().find(|(_, key, _)| chain.approvers_ever().any(|approver| approver == key)) {
             Some(unread) => Err(unknown_format(unread)),
             None => Ok(chain),
         }

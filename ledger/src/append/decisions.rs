@@ -52,9 +52,8 @@ impl Ledger {
         let ballot = Ballot::count(thread, approve.kind, &revocations);
         let line = ballot.line();
         // Approving again is how an approval is renewed, and how one of two rivals is chosen.
-        let stands = line.approval_of(approve.fingerprint).is_some_and(|live| {
-            !live.is_expired(body.time) && (approve.until.is_none() || approve.until == live.until)
-        });
+        let live = line.approval_of(approve.fingerprint).filter(|live| !live.is_expired(body.time));
+        let stands = live.is_some_and(|live| approve.until.is_none() || approve.until == live.until);
         let is_seconded = line
             .pending
             .iter()
@@ -62,7 +61,11 @@ impl Ledger {
         if stands && !is_seconded && (!line.rivals || approve.keep) {
             return Ok(ALREADY_SO);
         }
-        let mut people = ballot.complete(approve, body.time);
+        if !is_seconded {
+            // To choose a rival does not extend it.
+            approve.until = approve.until.or(live.and_then(|live| live.until));
+        }
+        let mut people = ballot.complete(approve, &body.signer.person, body.time);
         let is_new_voter = people.insert(&body.signer.person);
         let votes = people.len() as u32;
         let quorum = view.chain.quorum_for_new_vote(view.head_in_checkout());

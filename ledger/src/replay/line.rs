@@ -47,12 +47,11 @@ impl Ballot<'_> {
         let (live, pending) = self.live_and_pending();
         let (live, pending) = (self.by_snapshot(live), self.by_snapshot(pending));
         let approvals: Vec<Approval> = live.iter().map(|votes| self.approval(votes, self.expiry(votes))).collect();
-        let earliest_end = |votes: &[usize]| votes.iter().filter_map(|&at| self.votes[at].approve.until).min();
         let dormant = (0..self.votes.len())
             .filter(|&at| self.votes[at].decision.standing == Standing::Dormant && self.replaced_by[at].is_none());
         Line {
             rivals: self.has_rivals(&live),
-            pending: pending.iter().map(|votes| self.approval(votes, earliest_end(votes))).collect(),
+            pending: pending.iter().map(|votes| self.waiting(votes)).collect(),
             superseded: self.superseded(&approvals),
             revocations: self.revocations.iter().map(|revoked| self.revocation(revoked)).collect(),
             dormant: dormant.map(|at| self.signed(at)).collect(),
@@ -75,11 +74,10 @@ impl Ballot<'_> {
     fn approval(&self, votes: &[usize], until: Option<DateTime<Utc>>) -> Approval {
         let latest = votes[votes.len() - 1];
         let statements = || votes.iter().map(|&at| self.votes[at].approve);
-        let each_person: BTreeMap<&str, usize> = votes.iter().map(|&at| (self.votes[at].person(), at)).collect();
         Approval {
             fingerprint: self.votes[latest].approve.fingerprint,
             signed: self.signed(latest),
-            votes: each_person.into_values().collect::<BTreeSet<_>>().into_iter().map(|at| self.signed(at)).collect(),
+            votes: self.last_of_each(votes).into_iter().map(|at| self.signed(at)).collect(),
             quorum: votes.iter().map(|&at| self.votes[at].decision.quorum).min().unwrap_or(1),
             note: statements().rev().find_map(|approve| approve.note.clone()),
             until,
@@ -87,6 +85,12 @@ impl Ballot<'_> {
             keep: statements().all(|approve| approve.keep),
             damaged: None,
         }
+    }
+
+    /// The next vote is cast under the quorum of today, and one more is needed even if that was lowered.
+    fn waiting(&self, votes: &[usize]) -> Approval {
+        let waiting = self.approval(votes, self.earliest_end(votes));
+        Approval { quorum: self.thread.quorum_now.max(waiting.votes.len() as u32 + 1), ..waiting }
     }
 
     /// The first moment at which the votes that have not run out make no quorum.

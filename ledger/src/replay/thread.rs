@@ -43,6 +43,8 @@ pub(crate) struct Decision<'a> {
     pub standing: Standing,
     /// How many people a vote in it needs.
     pub quorum: u32,
+    /// The position of the latest link that binds it: its own, or a later raise of the quorum that had not seen it.
+    pub bound_by: usize,
     /// Whether all that it builds on is here.
     pub complete: bool,
     /// How long a line of parents lies behind it.
@@ -54,6 +56,8 @@ pub(crate) struct Thread<'a> {
     /// Parents come before their children.
     pub decisions: Vec<Decision<'a>>,
     pub(super) graph: Graph,
+    /// The quorum at the head of the chain.
+    pub(super) quorum_now: u32,
 }
 
 /// Sorts the decisions among `entries` into threads.
@@ -90,12 +94,14 @@ impl<'a> Thread<'a> {
         let judge = |(node, entry): (usize, &'a Entry)| {
             let key = &entry.body.signer.key;
             let named = chain.position_under(entry).unwrap_or(chain.links.len() - 1);
-            let (mut quorum, mut late) = (chain.links[named].quorum, false);
+            let (mut quorum, mut bound_by, mut late) = (chain.links[named].quorum, named, false);
             // Naming an old trust entry must gain nothing, so each later restriction binds what it had not seen.
-            for (_, link, past) in restrictions.iter().filter(|(position, ..)| *position > named) {
+            for (position, link, past) in restrictions.iter().filter(|(position, ..)| *position > named) {
                 let past = past.get_or_init(|| graph.past(link.entry.parents(name).filter_map(|id| graph.number(id))));
                 if !past[node] {
-                    quorum = if link.raises_quorum { quorum.max(link.quorum) } else { quorum };
+                    if link.raises_quorum {
+                        (quorum, bound_by) = (quorum.max(link.quorum), *position);
+                    }
                     late |= link.ousts.contains(key);
                 }
             }
@@ -106,10 +112,10 @@ impl<'a> Thread<'a> {
                 _ if incomplete[node] => Standing::Dormant,
                 _ => Standing::Valid,
             };
-            Decision { entry, standing, quorum, complete: !incomplete[node], depth: graph.depths[node] }
+            Decision { entry, standing, quorum, bound_by, complete: !incomplete[node], depth: graph.depths[node] }
         };
         let decisions = entries.iter().copied().enumerate().map(judge).collect();
-        Self { name, decisions, graph }
+        Self { name, decisions, graph, quorum_now: chain.trust.policy.quorum }
     }
 
     /// Each statement under this name, with the number of its decision.

@@ -1,6 +1,6 @@
 //! Counts the votes on one kind of one subject.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::{DateTime, Utc};
 use countersign_schemas::{Digest, Kind};
@@ -102,9 +102,24 @@ impl<'a> Ballot<'a> {
             .or_else(|| latest_if_enough(self.round(at, |peer| eligible(&self.votes[peer]))))
     }
 
+    /// Whether `peers` make the quorum of the vote `at`. A vote cast under a raised quorum cannot complete a lower one.
     pub(super) fn suffice(&self, at: usize, peers: &[usize]) -> bool {
-        let people: BTreeSet<&str> = peers.iter().map(|&peer| self.votes[peer].person()).collect();
-        people.len() >= self.votes[at].decision.quorum as usize
+        let own = self.votes[at].decision;
+        let helps = |peer: &&Vote| peer.decision.quorum <= own.quorum || peer.decision.bound_by <= own.bound_by;
+        let people: BTreeSet<&str> =
+            peers.iter().map(|&peer| &self.votes[peer]).filter(helps).map(Vote::person).collect();
+        people.len() >= own.quorum as usize
+    }
+
+    /// Each person's last vote among `votes`, in the thread's order.
+    pub(super) fn last_of_each(&self, votes: &[usize]) -> BTreeSet<usize> {
+        let by_person: BTreeMap<&str, usize> = votes.iter().map(|&at| (self.votes[at].person(), at)).collect();
+        by_person.into_values().collect()
+    }
+
+    /// The earliest expiry that one of the voters asks for.
+    pub(super) fn earliest_end(&self, votes: &[usize]) -> Option<DateTime<Utc>> {
+        self.last_of_each(votes).into_iter().filter_map(|at| self.votes[at].approve.until).min()
     }
 
     /// Whether the vote is valid, and neither superseded nor revoked.
@@ -130,11 +145,19 @@ impl<'a> Ballot<'a> {
         (live.into_iter().collect(), pending)
     }
 
-    /// Fills in what a new vote supersedes and overrides, and returns the people whose pending votes it joins.
-    pub(crate) fn complete(&self, approve: &mut Approve, now: DateTime<Utc>) -> BTreeSet<&str> {
+    /// Fills in what `person`'s new vote supersedes and overrides, and returns the people whose pending votes it joins.
+    pub(crate) fn complete(&self, approve: &mut Approve, person: &str, now: DateTime<Utc>) -> BTreeSet<&str> {
         let same = |at: usize| self.votes[at].approve.fingerprint == approve.fingerprint;
         let (_, mut joined) = self.live_and_pending();
         joined.retain(|&at| same(at) && self.votes[at].approve.until.is_none_or(|until| until > now));
+        // To sign again with another expiry replaces one's own waiting vote.
+        let is_own = |at: usize| self.votes[at].person() == person;
+        let own_end = joined.iter().rfind(|&&at| is_own(at)).map(|&at| self.votes[at].approve.until);
+        if approve.until.is_some() && own_end != Some(approve.until) {
+            joined.retain(|&at| !is_own(at));
+        }
+        // A second that never ran out would let one person alone renew what was agreed for a limited time.
+        approve.until = approve.until.or(self.earliest_end(&joined));
         let current = || (0..self.votes.len()).filter(|&at| self.replaced_by[at].is_none());
         let kept = current().filter(|&at| approve.keep && !same(at) && self.survives(at));
         // Superseding carries on through what is superseded, so whatever names a spared vote is spared as well.

@@ -20,7 +20,7 @@ pub struct Approve {
     /// Why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// The moment from which the vote no longer counts.
+    /// The moment from which the vote no longer counts. If absent, appending takes that of the votes that it seconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<DateTime<Utc>>,
     /// The items that were left at their approved value, or left out, in making the snapshot.

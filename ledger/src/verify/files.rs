@@ -29,22 +29,23 @@ impl Ledger {
         progress: &Progress,
         found: &mut Verification,
     ) -> Result<Vec<Entry>> {
+        let has_first = self.store.path(Folder::Log, self.id()).exists();
         let check = |&id: &Digest| {
             let reading = finding(folder, id, self.store.read_entry(folder, id));
             progress.step();
-            Ok(reading?.and_then(|reading| self.accept(folder, reading)))
+            Ok(reading?.and_then(|reading| self.accept(folder, reading, has_first)))
         };
         let mut entries = Vec::with_capacity(ids.len());
         for checked in store::map_all::<_, Result<_>>(ids, check) {
             match checked? {
-                Ok(entry) => entries.push(entry),
+                Ok(entry) => entries.extend(entry),
                 Err(problem) => found.problems.push(problem),
             }
         }
         Ok(entries)
     }
 
-    fn accept(&self, folder: Folder, reading: Reading) -> Result<Entry, Problem> {
+    fn accept(&self, folder: Folder, reading: Reading, has_first: bool) -> Result<Option<Entry>, Problem> {
         let id = reading.id;
         let problem = |cause: String, remedy| Err(Problem::at(folder, id, cause, remedy));
         match reading.body {
@@ -52,12 +53,14 @@ impl Ledger {
                 "its signature is missing or not valid".into(),
                 "restore it from git, or delete it if it is new",
             ),
+            // The pin may be what is wrong, so this is no time to advise deleting every entry.
+            _ if reading.ledger != self.id() && !has_first => Ok(None),
             _ if reading.ledger != self.id() => problem(format!("it belongs to ledger {}", reading.ledger), DELETE),
             Err(cause) => problem(format!("this release cannot read it ({cause})"), "upgrade countersign"),
             Ok(body) if body.category().folder() != folder => {
                 problem("it is in the wrong folder".into(), "move it back between log and seen")
             }
-            Ok(body) => Ok(Entry { id, body }),
+            Ok(body) => Ok(Some(Entry { id, body })),
         }
     }
 

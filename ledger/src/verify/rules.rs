@@ -6,7 +6,7 @@ use countersign_schemas::Digest;
 
 use super::{DELETE, Problem, RESTORE, Verification};
 use crate::{
-    Ledger, Standing,
+    Ledger, Standing, Statement,
     entry::Entry,
     error::Result,
     replay::{self, Broken, Chain, Thread},
@@ -16,9 +16,17 @@ use crate::{
 
 const DROP_BRANCH: &str = "keep one branch: delete the other's entries, and make its changes again";
 
-fn unauthorised(entry: &Entry) -> Problem {
+const OFF_CHAIN: &str = "it was written under a trust entry that is not on the chain";
+const MEND_CHAIN: &str = "restore or merge that entry; only if it was abandoned, delete this one and decide again";
+
+fn unauthorised(entry: &Entry, chain: &Chain) -> Problem {
+    let folder = entry.body.category().folder();
+    // The entry that is lost may be the one that gave it the right.
+    if chain.position_under(entry).is_none() {
+        return Problem::at(folder, entry.id, OFF_CHAIN, MEND_CHAIN);
+    }
     let cause = format!("its key has no right to sign it ({})", entry.body.signer.key);
-    Problem::at(entry.body.category().folder(), entry.id, cause, DELETE)
+    Problem::at(folder, entry.id, cause, DELETE)
 }
 
 impl Ledger {
@@ -34,7 +42,7 @@ impl Ledger {
             let problem = |cause: String, remedy| Problem::at(entry.body.category().folder(), entry.id, cause, remedy);
             match (standing, chain.refused.get(&entry.id)) {
                 (_, Some(cause)) => found.problems.push(problem(format!("it breaks the rules: {cause}"), DELETE)),
-                (Standing::Unauthorised, _) => found.problems.push(unauthorised(entry)),
+                (Standing::Unauthorised, _) => found.problems.push(unauthorised(entry, &chain)),
                 (Standing::Rival, _) => found.problems.push(problem("it forks the trust chain".into(), DROP_BRANCH)),
                 _ => {}
             }
@@ -79,9 +87,10 @@ impl Ledger {
                 return Ok(None);
             }
             Err(Broken::NoFirstEntry) => {
-                let cause =
-                    "the pinned ledger's first entry is not here, so the ledger was emptied, damaged or swapped";
-                found.problems.push(Problem::at(Folder::Log, self.id(), cause, RESTORE));
+                let cause = "the pinned ledger's first entry is not here, so the ledger was emptied, damaged or \
+                             swapped, or the pin is wrong";
+                let remedy = "confirm the pinned id with a maintainer; if it is right, restore the folder from git";
+                found.problems.push(Problem::at(Folder::Log, self.id(), cause, remedy));
                 return Ok(None);
             }
             Err(Broken::AnchorNotReached(id)) => {
@@ -122,19 +131,16 @@ impl Ledger {
             let late =
                 || format!("{} signed it with a key that was removed without sight of it", entry.body.signer.person);
             match decision.standing {
-                Standing::Unauthorised => Some((true, unauthorised(entry))),
+                Standing::Unauthorised => Some((true, unauthorised(entry, chain))),
                 Standing::Late if relied_on => Some((
                     false,
                     finding(&late(), "keep it, as later entries build on it; only a revocation in it counts"),
                 )),
+                Standing::Late if entry.body.statements.iter().any(|said| matches!(said, Statement::Revoke(_))) => {
+                    Some((true, finding(&late(), "it revokes, so have a present signer revoke again; then delete it")))
+                }
                 Standing::Late => Some((true, finding(&late(), DELETE))),
-                _ if chain.position_under(entry).is_none() => Some((
-                    true,
-                    finding(
-                        "it was written under a trust entry that is not on the chain",
-                        "merge that entry, or delete this one and decide again",
-                    ),
-                )),
+                _ if chain.position_under(entry).is_none() => Some((true, finding(OFF_CHAIN, MEND_CHAIN))),
                 _ => None,
             }
         });

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use countersign_ledger::{Approve, Error, Ledger, Statement};
+use countersign_ledger::{Approve, Error, Ledger, Role, Statement};
 use countersign_schemas::{Digest, Kind, Snapshot, limits::ledger::ENTRY_BYTES};
 use proptest::prelude::*;
 use serde_json::json;
@@ -71,6 +71,42 @@ fn a_signers_entry_that_cannot_be_understood_stops_the_gate() {
         machine.forge(machine.approve("first", 1), "first", edit);
         is_untrusted(&machine, "upgrade countersign");
     }
+}
+
+#[test]
+fn an_entry_that_cannot_be_understood_stops_the_gate_after_its_key_is_gone() {
+    for role in [Role::Removed, Role::Compromised] {
+        let machine = Machine::team(1);
+        let approval = machine.approve("second", 1);
+        machine.sign("admin", member("first", role));
+        machine.forge(approval, "first", |body| body["format"] = json!(2));
+        is_untrusted(&machine, "upgrade countersign");
+    }
+}
+
+#[test]
+fn verify_never_advises_deleting_an_entry_that_may_be_sound() {
+    let remedies = |machine: &Machine| {
+        let problems = machine.ledger().verify(&|_, _| {}).unwrap().problems;
+        assert!(!problems.is_empty());
+        problems.into_iter().map(|problem| problem.remedy).collect::<Vec<_>>().join("\n")
+    };
+    let machine = Machine::team(1);
+    let behind = machine.fresh_clone();
+    let enrolment = machine.try_sign("admin", member("third", Role::Approver)).unwrap().entry.unwrap();
+    machine.approve("third", 1);
+    let wrongly_pinned = Machine::with_files(&machine.dir(), Machine::team(1).id);
+    assert!(!remedies(&wrongly_pinned).contains("delete"));
+    let gapped = machine.fresh_clone();
+    fs::remove_file(gapped.file("log", enrolment)).unwrap();
+    assert!(remedies(&gapped).lines().all(|remedy| remedy.starts_with("restore")));
+
+    behind.approve("second", 2);
+    machine.pull(&behind);
+    behind.revoke("first");
+    machine.sign("admin", member("first", Role::Removed));
+    machine.pull(&behind);
+    assert!(remedies(&machine).contains("revoke again"));
 }
 
 #[test]

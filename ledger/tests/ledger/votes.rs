@@ -73,6 +73,51 @@ fn raising_the_quorum_spares_what_it_saw_and_binds_what_it_did_not() {
 }
 
 #[test]
+fn a_vote_that_waited_through_a_change_of_quorum_is_completed_under_the_new_one() {
+    let machine = Machine::team(2);
+    let waiting = machine.approve("first", 1);
+    machine.sign("admin", policy(|new| new.quorum = 3));
+    assert_eq!(machine.line().pending[0].quorum, 3);
+    let under_the_old_policy = machine.fresh_clone();
+    under_the_old_policy.forge(waiting, "second", |_| {});
+    assert!(under_the_old_policy.live().is_empty());
+    assert_eq!(machine.vote("second", 1, day(1), |_| {}).outcomes, [Outcome::Pending { votes: 2, quorum: 3 }]);
+    assert!(machine.live().is_empty());
+    machine.approve("admin", 1);
+    assert_eq!(machine.live(), [1]);
+
+    machine.approve("first", 2);
+    for signer in ["admin", "first", "second"] {
+        machine.sign(signer, policy(|new| new.quorum = 2));
+    }
+    assert_eq!((machine.live(), machine.line().pending[0].quorum), (vec![1], 2));
+    machine.approve("second", 2);
+    assert_eq!(machine.live(), [2]);
+}
+
+#[test]
+fn a_second_takes_the_expiry_so_that_one_person_cannot_renew() {
+    let machine = Machine::team(2);
+    let limited = machine.vote("first", 1, day(1), |terms| terms.until = Some(day(10))).entry.unwrap();
+    machine.approve("second", 1);
+    machine.forge(limited, "first", |body| drop(body["statements"][0].as_object_mut().unwrap().remove("until")));
+    assert_eq!(machine.line().live[0].until, Some(day(10)));
+}
+
+#[test]
+fn signing_again_changes_the_expiry_of_ones_own_waiting_vote() {
+    for (before, after) in [(None, day(5)), (Some(day(9)), day(5)), (Some(day(3)), day(5))] {
+        let machine = Machine::team(2);
+        machine.vote("first", 1, day(1), |terms| terms.until = before);
+        let again = || machine.vote("first", 1, day(1), |terms| terms.until = Some(after)).entry;
+        assert!(again().is_some() && again().is_none());
+        assert_eq!(machine.line().pending[0].until, Some(after));
+        machine.vote("second", 1, day(2), |terms| terms.until = Some(day(20)));
+        assert_eq!(machine.line().live[0].until, Some(after));
+    }
+}
+
+#[test]
 fn an_approval_expires_when_too_few_votes_hold_and_is_renewed_by_a_quorum() {
     let machine = Machine::team(2);
     machine.vote("first", 1, day(1), |terms| terms.until = Some(day(10)));
@@ -103,11 +148,11 @@ fn kept_approvals_are_no_rivals_and_rivals_are_settled_by_approving_one() {
     assert_eq!((one.live(), one.line().rivals), (vec![1, 2], false));
     let other = one.fresh_clone();
     one.approve("first", 3);
-    other.approve("second", 4);
+    other.vote("second", 4, day(1), |terms| terms.until = Some(day(9)));
     one.pull(&other);
     assert_eq!((one.live(), one.line().rivals), (vec![3, 4], true));
     one.approve("first", 4);
-    assert_eq!((one.live(), one.line().rivals), (vec![4], false));
+    assert_eq!((one.live(), one.line().rivals, one.line().live[0].until), (vec![4], false, Some(day(9))));
 }
 
 #[test]
