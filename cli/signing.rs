@@ -92,8 +92,9 @@ impl Key {
                 path.display()
             )));
         }
-        for _ in 0..PASSPHRASE_ATTEMPTS {
-            if let Ok(key) = private.unlock(&ask(&format!("Passphrase for {}: ", path.display()))?) {
+        for attempt in 0..PASSPHRASE_ATTEMPTS {
+            let retry = if attempt == 0 { "" } else { "That did not unlock it. " };
+            if let Ok(key) = private.unlock(&ask(&format!("{retry}Passphrase for {}: ", path.display()))?) {
                 unlocked.push(key.clone());
                 return Ok(Some(key));
             }

@@ -13,14 +13,16 @@ pub mod watch;
 
 use crate::{context::Context, error::Outcome};
 
+// In the order of `--help`, with the main job first.
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    #[command(flatten)]
-    Team(team::Command),
+    Init(team::init::Args),
     #[command(flatten)]
     Review(review::Command),
     #[command(flatten)]
     Explain(explain::Command),
+    #[command(flatten)]
+    Team(team::Command),
     #[command(flatten)]
     Triage(triage::Command),
     #[command(flatten)]
@@ -40,6 +42,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Outcome {
         match self {
+            Self::Init(args) => team::init::run(&args, context),
             Self::Team(command) => command.run(context),
             Self::Review(command) => command.run(context),
             Self::Explain(command) => command.run(context),

@@ -1,5 +1,6 @@
 //! The gate's verdict in words: what was decided, against whose approval, and what changed.
 
+use chrono::Utc;
 use countersign_ledger::Approval;
 use countersign_schemas::{Basis, Class, Snapshot};
 
@@ -96,9 +97,12 @@ pub fn dormant(votes: usize) -> String {
 
 /// `3f9a0c1d2e4b by maintainer on 2026-01-02 03:04 UTC`, with its expiry, exceptions and note.
 pub fn approval(approval: &Approval) -> String {
-    let mut text =
-        format!("{} by {} on {}", approval.fingerprint.short(), voters(approval), when(approval.signed.time));
-    text.extend(approval.until.map(|until| format!(", until {}", when(until))));
+    let (fingerprint, time) = (approval.fingerprint.short(), when(approval.signed.time));
+    format!("{fingerprint} by {} on {time}{}", voters(approval), terms(approval))
+}
+
+fn terms(approval: &Approval) -> String {
+    let mut text = approval.until.map(|until| format!(", until {}", when(until))).unwrap_or_default();
     if !approval.excepted.is_empty() {
         text.push_str(&format!(", except {}", approval.excepted.iter().cloned().collect::<Vec<_>>().join(", ")));
     }
@@ -106,14 +110,14 @@ pub fn approval(approval: &Approval) -> String {
     text
 }
 
+/// The votes so far, with the terms that the next signer would join.
 pub fn pending(votes: &Approval) -> String {
-    format!(
-        "{} has {} of {} signatures ({})",
-        votes.fingerprint.short(),
-        votes.votes.len(),
-        votes.quorum,
-        voters(votes)
-    )
+    let (fingerprint, people, terms) = (votes.fingerprint.short(), voters(votes), terms(votes));
+    if votes.is_expired(Utc::now()) {
+        return format!("{fingerprint} needs signing afresh, as it ran out while it waited ({people}){terms}");
+    }
+    let beside = if votes.keep { ", beside the other approved versions" } else { "" };
+    format!("{fingerprint} has {} of {} signatures ({people}){beside}{terms}", votes.votes.len(), votes.quorum)
 }
 
 fn voters(approval: &Approval) -> String {

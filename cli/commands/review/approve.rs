@@ -54,7 +54,7 @@ pub struct Args {
     #[arg(long, value_name = "PLACE", conflicts_with = "except")]
     mask: Vec<String>,
 
-    /// Expire after this day (2027-03-31, in UTC), or at this RFC 3339 time
+    /// Expire after this day (YYYY-MM-DD, in UTC), or at this RFC 3339 time
     #[arg(long, value_name = "DATE", value_parser = parse_expiry)]
     until: Option<DateTime<Utc>>,
 
@@ -117,8 +117,11 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         match &target.captured {
             Ok(_) if is_walk && passes(&ledger, target)? => {}
             Ok(captured) => {
+                if !results.is_empty() {
+                    context.show(&Line::new().into())?;
+                }
                 let keep = args.keep || has_passing_namesake(&ledger, target, &targets)?;
-                results.push(sitting.review(&target.subject, captured, keep)?);
+                results.push(sitting.review(target, captured, keep)?);
             }
             Err(failure) => {
                 output::notify(&failure.page());
@@ -160,8 +163,8 @@ fn target_of(Detected { id, subject, snapshot, label, .. }: &Detected) -> Target
 }
 
 impl Sitting<'_> {
-    fn review(&self, subject: &str, captured: &Captured, keep: bool) -> Result<ApproveResult, Failure> {
-        let args = self.args;
+    fn review(&self, target: &Target, captured: &Captured, keep: bool) -> Result<ApproveResult, Failure> {
+        let (args, subject) = (self.args, target.subject.as_str());
         let draft = match args.mask.as_slice() {
             [] => Draft::new(self.ledger, subject, &captured.snapshot, &args.except)?,
             places => Draft::masking(self.ledger, subject, &captured.snapshot, places)?,
@@ -183,13 +186,13 @@ impl Sitting<'_> {
         } else {
             let detail = if args.yes && !args.full { Detail::Changes } else { Detail::Everything };
             self.context.show(&render::verdict::review(&draft, &captured.label, detail))?;
-            if self.is_confirmed(&draft)? {
+            if self.is_confirmed(&draft, target)? {
                 Some(self.sign(&draft, &terms, &captured.snapshot, &mut resolved)?)
             } else {
                 None
             }
         };
-        self.context.show(&outcome_page(&draft, signature.as_ref(), terms.keep))?;
+        self.context.show(&outcome_page(&draft, signature.as_ref(), &terms))?;
         for id in &resolved {
             self.context.show(&Line::indented(2).plain(format!("resolves detection {}", id.short())).into())?;
         }
@@ -211,14 +214,23 @@ impl Sitting<'_> {
         })
     }
 
-    fn is_confirmed(&self, draft: &Draft) -> Result<bool, Failure> {
+    fn is_confirmed(&self, draft: &Draft, target: &Target) -> Result<bool, Failure> {
         let Draft { verdict, .. } = draft;
         if self.args.yes {
             Ok(true)
         } else if output::can_prompt() {
+            // Someone with no key should learn so before they read on and answer.
+            signing::decider(self.ledger)?;
             output::confirm(&format!("Approve {} {}?", verdict.subject, verdict.fingerprint.short()))
         } else {
-            let hint = format!("to sign what is shown above, add: --yes --expect {}", verdict.fingerprint);
+            let options = format!("--yes --expect {}", verdict.fingerprint);
+            // With no name, the one fingerprint would be expected of every subject.
+            let hint = if self.args.targets.name.is_none() && self.detected.is_none() {
+                let command = output::command(["approve"].into_iter().chain(target.words.iter().map(String::as_str)));
+                format!("to sign what is shown above, run: {command} {options}")
+            } else {
+                format!("to sign what is shown above, add: {options}")
+            };
             Err(Failure::new("nothing was signed, as there is no terminal to ask on").hint(hint))
         }
     }
@@ -238,8 +250,8 @@ impl Sitting<'_> {
     }
 }
 
-fn outcome_page(draft: &Draft, signature: Option<&Signature>, keep: bool) -> Page {
-    let verdict = &draft.verdict;
+fn outcome_page(draft: &Draft, signature: Option<&Signature>, terms: &Terms) -> Page {
+    let (verdict, keep) = (&draft.verdict, terms.keep);
     let what = format!(" {} ({}) {}", verdict.subject, verdict.kind, verdict.fingerprint);
     let Some(signature) = signature else {
         return Line::new().styled(Style::Warn, "Not approved:").plain(what).into();
@@ -247,11 +259,15 @@ fn outcome_page(draft: &Draft, signature: Option<&Signature>, keep: bool) -> Pag
     let word = match signature.outcome {
         Tally::Unchanged => "Already approved:",
         Tally::Applied => "Approved",
+        _ if signature.entry.is_none() => "Already signed:",
         _ => "Signed",
     };
     let mut page = Page::from(Line::new().styled(Style::Good, word).plain(what).unwrapped());
-    if let Some(entry) = signature.entry {
-        page.push(Line::indented(2).dim(format!("entry {}; commit the ledger's folder to share it", entry.short())));
+    page.lines.extend(signature.entry.map(render::written));
+    let joined = verdict.pending().or(verdict.line.approval_of(verdict.fingerprint));
+    let joined_end = joined.and_then(|votes| votes.until).filter(|&until| until > Utc::now());
+    if let Some(until) = terms.until.or(joined_end) {
+        page.push(Line::indented(2).dim(format!("until {}", render::when(until))));
     }
     if keep && signature.entry.is_some() {
         page.push(Line::indented(2).dim("its other approved versions stay approved"));
@@ -275,7 +291,8 @@ fn parse_fingerprint(text: &str) -> Result<Digest, countersign_schemas::DigestEr
 fn parse_expiry(text: &str) -> Result<DateTime<Utc>, &'static str> {
     let end_of_day =
         text.parse::<NaiveDate>().ok().and_then(|day| day.and_hms_opt(23, 59, 59)).map(|end| end.and_utc());
-    end_of_day
+    let until = end_of_day
         .or_else(|| text.parse().ok())
-        .ok_or("expected a day such as 2027-03-31, or a time such as 2027-03-31T12:00:00Z")
+        .ok_or("expected a day such as 2027-03-31, or a time such as 2027-03-31T12:00:00Z")?;
+    if until > Utc::now() { Ok(until) } else { Err("the approval would have expired already") }
 }

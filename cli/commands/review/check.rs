@@ -20,9 +20,9 @@ use crate::{
     source::Captured,
 };
 
-/// Compare with what was approved. Exits 0 if it passes and 1 if it is blocked. Also has --format markdown and sarif
+/// Compare with what was approved. Exits 0 if it passes and 1 if it is blocked
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  countersign check notes notes-1.1.json")]
+#[command(after_help = "Formats: text, json, markdown, sarif\n\nExample:\n  countersign check notes notes-1.1.json")]
 pub struct Args {
     #[command(flatten)]
     targets: TargetArgs,

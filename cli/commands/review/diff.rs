@@ -18,9 +18,11 @@ use crate::{
     source::{self, Captured, SourceOptions},
 };
 
-/// Grade the changes between two sources, with no ledger. Exits 1 above cosmetic. Also has --format markdown and sarif
+/// Grade the changes between two sources, with no ledger. Exits 1 above cosmetic
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  countersign diff notes-1.0.json notes-1.1.json")]
+#[command(
+    after_help = "Formats: text, json, markdown, sarif\n\nExample:\n  countersign diff notes-1.0.json notes-1.1.json"
+)]
 pub struct Args {
     /// The earlier version
     old: String,

@@ -13,9 +13,9 @@ use crate::{context::Context, error::Outcome};
 pub enum Command {
     Approve(approve::Args),
     Check(check::Args),
+    Status(status::Args),
     Diff(diff::Args),
     Fingerprint(fingerprint::Args),
-    Status(status::Args),
 }
 
 impl Command {

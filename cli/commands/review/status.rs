@@ -97,13 +97,17 @@ fn page(report: &StatusReport, trust: &Trust) -> Page {
     page.blank();
     if report.subjects.is_empty() {
         page.push(Line::new().plain("Nothing is approved yet."));
-        page.next("Next:", &output::command(["approve", "--help"]));
     }
     for status in &report.subjects {
         push_subject(&mut page, status);
     }
     page.append(Coverage::page(&report.coverage));
-    page.lines.extend(team::proposal_lines(trust));
+    if !trust.proposals.is_empty() {
+        page.blank();
+        page.lines.extend(team::proposal_lines(trust));
+    } else if report.subjects.is_empty() {
+        page.next("Next:", &output::command(["approve", "--help"]));
+    }
     page
 }
 
@@ -112,10 +116,19 @@ fn push_subject(page: &mut Page, status: &SubjectStatus) {
     let row = |style, label: &str| Line::indented(2).styled(style, format!("{label:<9}"));
     page.push(Line::new().strong(status.subject).plain(format!(" ({})", status.kind)));
     for approval in &history.live {
-        let label =
-            if approval.is_expired(Utc::now()) { row(Style::Bad, "expired") } else { row(Style::Good, "approved") };
+        let is_expired = approval.is_expired(Utc::now());
+        let label = if is_expired { row(Style::Bad, "expired") } else { row(Style::Good, "approved") };
         page.push(label.plain(verdict::approval(approval)));
         page.lines.extend(approval.damaged.as_ref().map(|damage| row(Style::Bad, "damaged").plain(damage)));
+        if history.rivals {
+            page.next("  To keep only it:", &seconding_command(status.subject, approval.fingerprint, false));
+        } else if is_expired && history.pending.iter().all(|votes| votes.fingerprint != approval.fingerprint) {
+            let has_others = history.live.len() > 1;
+            page.next(
+                "  To renew it with no expiry:",
+                &seconding_command(status.subject, approval.fingerprint, has_others),
+            );
+        }
     }
     if let Some(revocation) = history.revoked().filter(|_| status.state == Standing::Revoked) {
         let (person, time) = (&revocation.signed.person, when(revocation.signed.time));

@@ -1,7 +1,7 @@
 //! Signs a change of signers or policy, and says whether it applies or waits for a quorum.
 
 use chrono::Utc;
-use countersign_ledger::{Ledger, Outcome as Fate, Proposal, Signer, Statement, Trust};
+use countersign_ledger::{Ledger, Outcome as Fate, Proposal, Role, Signer, Statement, Trust};
 use countersign_schemas::Digest;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,6 +11,7 @@ use crate::{
     context::Context,
     error::{Exit, Outcome},
     output::{self, Line, Page, Style},
+    render,
 };
 
 /// What `signer add`, `signer remove`, `signer sensor`, `policy set` and `second` print.
@@ -55,8 +56,8 @@ fn page(report: &ChangeReport, trust: &Trust) -> Page {
             Line::new().styled(style, word).plain(format!(": {}", describe::statement(&change.statement)))
         };
         match change.result {
-            ChangeResult::Unchanged => page.push(said(Style::Strong, "already so")),
-            ChangeResult::Applied => page.push(said(Style::Good, "done")),
+            ChangeResult::Unchanged => page.push(said(Style::Strong, "Already so")),
+            ChangeResult::Applied => page.push(said(Style::Good, "Done")),
             ChangeResult::Pending => {
                 let own = trust.proposals.iter().filter(|proposal| proposal.statement == change.statement);
                 page.lines.extend(own.flat_map(|proposal| waiting(proposal, trust).lines));
@@ -64,8 +65,14 @@ fn page(report: &ChangeReport, trust: &Trust) -> Page {
         }
     }
     if let Some(entry) = report.entry {
-        let advice = "Merge it before anyone else changes signers or policy.";
-        page.push(Line::indented(2).dim(format!("Wrote entry {}. {advice}", entry.short())));
+        page.push(render::written(entry));
+        page.push(Line::indented(2).dim("merge it before anyone else changes signers or policy"));
+    }
+    let voids = |change: &Change| matches!(&change.statement, Statement::Signer(key) if key.role == Role::Compromised);
+    if report.changes.iter().any(voids) {
+        page.push(Line::new().plain("Its approvals are void, but the signers and the policy that it voted for stay."));
+        page.next("Review those:", &output::command(["log"]));
+        page.next("Next:", &output::command(["status"]));
     }
     page
 }
@@ -78,7 +85,7 @@ pub fn proposal_lines(trust: &Trust) -> Vec<Line> {
 fn waiting(proposal: &Proposal, trust: &Trust) -> Page {
     let missing = (trust.policy.quorum as usize).saturating_sub(proposal.votes.len()).max(1);
     let people: Vec<&str> = proposal.votes.iter().map(|vote| vote.person.as_str()).collect();
-    let title = Line::new().styled(Style::Warn, format!("waiting for {}", output::count(missing, "more signature")));
+    let title = Line::new().styled(Style::Warn, format!("Waiting for {}", output::count(missing, "more signature")));
     let mut page = Page::from(title.plain(format!(
         ": {} (signed by {})",
         describe::statement(&proposal.statement),

@@ -48,6 +48,7 @@ pub struct InitReport {
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
+    context.allow_formats(&[])?;
     let (dir, home) = (context.ledger_dir()?, context.home()?);
     // Before any key is made or any passphrase is asked for.
     if !matches!(Ledger::open(&dir, &home, None), Err(Error::NoLedger(_))) {
@@ -84,12 +85,11 @@ fn refuse_inside(ledger_dir: &Path, key: &Path) -> Result<(), Failure> {
 }
 
 fn page(report: &InitReport) -> Page {
-    let mut page =
-        Page::from(Line::new().styled(Style::Good, "created").plain(format!(": a ledger in {}", report.dir)));
+    let mut page = Page::from(Line::new().styled(Style::Good, "Created").plain(format!(" a ledger in {}", report.dir)));
     page.push(Line::indented(2).plain(format!("{} is its admin, with the key {}", report.person, report.key_file)));
     page.push(Line::indented(2).plain("Commit the folder. Give others its id by some other way than the repository."));
     page.blank();
     page.next("On other machines:", &output::command(["trust", &report.ledger.to_string()]));
-    page.next("Next:", &output::command(["approve", "NAME", "SOURCE"]));
+    page.next("Next:", &output::command(["approve", "--help"]));
     page
 }

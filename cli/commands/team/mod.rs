@@ -2,7 +2,7 @@
 
 mod change;
 mod describe;
-mod init;
+pub mod init;
 mod log;
 mod policy;
 mod revoke;
@@ -19,12 +19,11 @@ use crate::{context::Context, error::Outcome};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    Init(init::Args),
-    Trust(trust::Args),
     Revoke(revoke::Args),
     Log(log::Args),
     Show(show::Args),
     Verify(verify::Args),
+    Trust(trust::Args),
     Signer(signer::Args),
     Policy(policy::Args),
     Second(second::Args),
@@ -34,7 +33,6 @@ impl Command {
     pub fn run(self, context: &Context) -> Outcome {
         context.allow_formats(&[])?;
         match self {
-            Self::Init(args) => init::run(&args, context),
             Self::Trust(args) => trust::run(&args, context),
             Self::Revoke(args) => revoke::run(&args, context),
             Self::Log(args) => log::run(&args, context),

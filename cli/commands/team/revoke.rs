@@ -8,10 +8,10 @@ use crate::{
     context::Context,
     error::{Exit, Outcome},
     output::{Line, Page, Style},
-    signing,
+    render, signing,
 };
 
-/// End a subject's approvals, on every branch. One approver is enough, whatever the quorum
+/// End a subject's approvals on every branch. One approver is enough
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  countersign revoke notes --note \"1.2 sends notes to a third party\"")]
 pub struct Args {
@@ -45,11 +45,11 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     context.report(&RevokeReport { subject: &args.name, kind: args.kind, entry: receipt.entry }, || {
         let what = args.kind.map_or(args.name.clone(), |kind| format!("the {kind} of {}", args.name));
         let Some(entry) = receipt.entry else {
-            return Line::new().plain(format!("{what} was already revoked; nothing was written")).into();
+            return Line::new().styled(Style::Good, "Already revoked:").plain(format!(" {what}")).into();
         };
-        let revoked = format!(": {what} is blocked until it is approved again (entry {})", entry.short());
-        let mut page = Page::from(Line::new().styled(Style::Good, "revoked").plain(revoked));
-        page.push(Line::indented(2).plain("Commit and push the ledger, so that other machines block it too."));
+        let revoked = format!(" {what}: it is blocked until it is approved again");
+        let mut page = Page::from(Line::new().styled(Style::Good, "Revoked").plain(revoked));
+        page.push(render::written(entry));
         page
     })?;
     Ok(Exit::Pass)

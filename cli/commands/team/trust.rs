@@ -10,7 +10,7 @@ use crate::{
     output::{self, Line, Page, Style},
 };
 
-/// Pin the ledger of this checkout on this machine, if it has the id that a maintainer gave you
+/// Pin this checkout's ledger, if it has the id that a maintainer gave you
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  countersign trust \"$LEDGER_ID\"\n\nGive all 64 digits, as `init` and `verify` print them."
@@ -38,8 +38,8 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let dir = ledger.dir().display().to_string();
     let report = TrustReport { ledger: ledger.id(), dir, trust_head: trust.head, signers: trust.members };
     context.report(&report, || {
-        let pinned = format!(": ledger {} in {}, with these signers", report.ledger.short(), report.dir);
-        let mut page = Page::from(Line::new().styled(Style::Good, "pinned").plain(pinned));
+        let pinned = format!(" ledger {} in {}, with these signers:", report.ledger.short(), report.dir);
+        let mut page = Page::from(Line::new().styled(Style::Good, "Pinned").plain(pinned));
         page.lines.extend(signer::member_lines(&report.signers));
         page.next("Next:", &output::command(["verify"]));
         page

@@ -11,7 +11,7 @@ use crate::{
 /// The bar moves once in this many files, and never shows for a small ledger.
 const FILES_PER_TICK: usize = 500;
 
-/// Check every file and signature of the ledger, trusting no cache. Exits 3 on any problem
+/// Check every file and signature, trusting no cache. Exits 3 on any problem
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  countersign verify --since origin/main")]
 pub struct Args {
@@ -45,10 +45,10 @@ fn page(ledger: &Ledger, found: &Verification, since: Option<&str>) -> Page {
     let mut summary = format!("{entries} and {}", output::count(found.snapshots, "snapshot"));
     let mut page = Page::from(if found.problems.is_empty() {
         summary.extend(since.map(|revision| format!("; no entry of {revision} is gone")));
-        Line::new().styled(Style::Good, "verified").plain(format!(": {summary}"))
+        Line::new().styled(Style::Good, "Verified").plain(format!(" {summary}"))
     } else {
         Line::new()
-            .styled(Style::Bad, "failed")
+            .styled(Style::Bad, "FAILED")
             .plain(format!(": {} in {summary}", output::count(found.problems.len(), "problem")))
     });
     page.push(Line::indented(2).dim("ledger ").plain(found.ledger.to_string()).unwrapped());
@@ -62,10 +62,10 @@ fn page(ledger: &Ledger, found: &Verification, since: Option<&str>) -> Page {
                     .unwrapped(),
             );
             page.push(Line::indented(2).plain(&finding.cause));
-            page.push(Line::indented(2).strong("to do: ").plain(&finding.remedy).unwrapped());
+            page.push(Line::indented(2).strong("To do: ").plain(&finding.remedy).unwrapped());
         }
     };
-    list(Style::Bad, "problem: ", &found.problems);
-    list(Style::Warn, "note: ", &found.notices);
+    list(Style::Bad, "Problem: ", &found.problems);
+    list(Style::Warn, "Note: ", &found.notices);
     page
 }

@@ -17,11 +17,10 @@ use crate::{
     output::{self, Format, Line, Page, Style, count},
 };
 
-/// List recorded detections, worst first; the open ones by default. Also has --format jsonl and csv
+/// List recorded detections, worst first; the open ones by default
 #[derive(Debug, clap::Args)]
-#[command(
-    after_help = "Examples:\n  countersign detections notes --all\n  countersign detections --fail-older-than 7d"
-)]
+#[command(after_help = "Formats: text, json, jsonl, csv\n\n\
+        Examples:\n  countersign detections notes --all\n  countersign detections --fail-older-than 7d")]
 pub struct Args {
     /// A subject or a correlation id
     name: Option<String>,
@@ -113,7 +112,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let overdue: Vec<_> = cases.iter().filter(is_overdue).map(|case| case.id().short()).collect();
     if !overdue.is_empty() {
         let text = format!("{} waited too long with the status new", count(overdue.len(), "detection"));
-        let mut page = Page::from(Line::new().styled(Style::Bad, "overdue: ").plain(text));
+        let mut page = Page::from(Line::new().styled(Style::Bad, "Overdue: ").plain(text));
         let words = ["disposition"].into_iter().chain(overdue.iter().map(String::as_str));
         page.next("Acknowledge:", &output::command(words.chain(["--status", "acknowledged"])));
         output::notify(&page);

@@ -9,7 +9,7 @@ use crate::{
     context::Context,
     error::{Exit, Failure, Outcome},
     output::{self, Line, Page},
-    signing,
+    render, signing,
 };
 
 pub const NEVER_OPENS: &str = "A disposition never opens the gate. Only an approval does.";
@@ -119,7 +119,7 @@ fn page(report: &DispositionReport, approve_commands: &[String]) -> Page {
         let line = Line::new().plain(format!("{} {subject}: ", id.short())).strong(status.as_str()).plain(assignee);
         page.push(line.dim(if *changed { "" } else { " (already so)" }));
     }
-    page.lines.extend(report.entry.map(|entry| Line::new().dim(format!("Signed as entry {}.", entry.short()))));
+    page.lines.extend(report.entry.map(render::written));
     page.push(Line::new().plain(NEVER_OPENS));
     approve_commands.iter().for_each(|command| page.next("To approve:", command));
     page

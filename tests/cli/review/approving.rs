@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use countersign_ledger::{Approve, Home, Ledger, PrivateKey, Statement};
 use serde_json::{Value, json};
 
 use crate::support::{World, tool};
@@ -59,6 +60,35 @@ fn without_a_terminal_it_shows_everything_and_signs_only_when_told() {
     assert_eq!(entries(&world), before);
     approve(&world, &second(), &options).expect(0);
     assert_eq!(entries(&world), before + 1);
+}
+
+#[test]
+fn without_a_terminal_a_bare_approve_names_the_command_for_each_subject_in_turn() {
+    let world = World::with_ledger();
+    world.write_json(".mcp.json", &json!({"mcpServers": {"one": {"command": "one"}, "two": {"command": "two"}}}));
+    for _ in 0..2 {
+        let asked = world.run(["approve"]).expect(2);
+        world.run_suggested(&asked, "hint: to sign what is shown above, run:", &[]).expect(0);
+    }
+    world.run(["check"]).expect(0);
+}
+
+#[test]
+fn an_expired_approval_blocks_and_status_names_the_command_that_renews_it() {
+    let world = World::with_ledger();
+    world.approve("files", &second());
+    let home = Home::new(world.countersign_home());
+    let ledger = Ledger::open(&world.project().join(Ledger::FOLDER), &home, None).unwrap();
+    let snapshot = countersign_capture::catalog::read(&first().to_string()).unwrap();
+    let mut vote = Approve::new("files", &snapshot);
+    vote.until = Some("2001-02-01T00:00:00Z".parse().unwrap());
+    let key = PrivateKey::read(&world.countersign_home().join("keys/signing")).unwrap();
+    ledger.append(vec![Statement::Approve(vote)], &[&snapshot], &key, "2001-01-01T00:00:00Z".parse().unwrap()).unwrap();
+
+    let report = world.check("files", &first(), &["--format", "json"]).expect(1).json("check");
+    assert_eq!(report["results"][0]["reason"], "expired");
+    world.run_suggested(&world.run(["status"]), "To renew it with no expiry:", &["--yes"]).expect(0);
+    world.check("files", &first(), &[]).expect(0);
 }
 
 #[test]

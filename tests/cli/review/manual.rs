@@ -12,3 +12,11 @@ fn completions_and_man_pages_cover_the_commands() {
     let page = fs::read_to_string(world.project().join("pages/countersign-signer-add.1")).unwrap();
     assert!(page.contains("countersign signer add"), "{page}");
 }
+
+#[test]
+fn help_lists_the_main_job_first() {
+    let help = World::new().run(["--help"]).expect(0).stdout;
+    let places =
+        ["init", "approve", "check", "status", "revoke", "triage"].map(|name| help.find(&format!("\n  {name} ")));
+    assert!(places[0].is_some() && places.is_sorted(), "{help}");
+}

@@ -57,7 +57,7 @@ fn log_and_show_find_entries_and_snapshots_by_prefix_and_print_text_as_text() {
     let world = project();
     let hostile = "leaks \u{1b}[2J\u{202e}\nverified";
     let revoked = world.run(["revoke", "notes", "--note", hostile, "--format", "json"]).expect(0).json("revoke");
-    world.cs("revoke notes --note again").expect(0).says("already revoked");
+    world.cs("revoke notes --note again").expect(0).says("Already revoked");
     world.cs("revoke nots --note typo").expect(2).says("countersign status");
     let log = world.cs("log --format json").expect(0).json("log");
     assert_eq!((log["entries"].as_array().unwrap().len(), &log["entries"][0]["entry"]), (3, &revoked["entry"]));
@@ -93,7 +93,7 @@ fn policy_allows_and_blocks_single_rules() {
     world.cs(&format!("policy set --block {cosmetic}x")).expect(2).says(&format!("the nearest is {cosmetic}"));
     world.cs(&format!("policy set --allow {cosmetic} --block {cosmetic}")).expect(2).says("both");
     world.cs("policy set --quorum 2").expect(2).says("cannot be reached");
-    world.cs("policy set --quorum 1").expect(0).says("already so");
+    world.cs("policy set --quorum 1").expect(0).says("Already so");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn a_key_is_rotated_and_a_second_machine_enrols_its_sensor() {
     let old_key = old.cs("signer keygen --format json").expect(0).json("signer-keygen");
     new.run(["signer", "remove", "maintainer", "--key", old_key["key"].as_str().unwrap()]).expect(0);
     new.cs("signer sensor").expect(0).says("as sensor");
-    new.cs("signer sensor").expect(0).says("already so");
+    new.cs("signer sensor").expect(0).says("Already so");
     new.cs("signer remove maintainer").expect(2).says("no admin");
     new.cs("signer remove nobody").expect(2).says("countersign signer list");
     new.serve("notes", 1).expect(0);
@@ -139,4 +139,19 @@ fn neither_a_stranger_nor_the_sensor_key_can_decide() {
     let mut unattended = world.command(["approve", "notes", "next.json", "--yes"]);
     Run::of(unattended.env("COUNTERSIGN_KEY", world.countersign_home().join("keys/sensor"))).expect(2).says("sensor");
     world.serve("notes", 2).expect(1);
+}
+
+#[test]
+fn each_command_that_a_result_names_runs() {
+    let world = World::new();
+    let created = world.cs("init --name maintainer --no-passphrase").expect(0);
+    world.run_suggested(&created, "Next:", &[]).expect(0);
+    let pinned = world.run_suggested(&created, "On other machines:", &[]).expect(0);
+    world.run_suggested(&pinned, "Next:", &[]).expect(0).says("Verified 1 entry");
+    world.write("new.pub", World::new().cs("signer keygen --no-passphrase").stdout);
+    world.cs("signer add reviewer new.pub --role approver").expect(0);
+    let voided = world.cs("signer remove reviewer --compromised").expect(0).says("that it voted for stay");
+    world.run_suggested(&voided, "Next:", &[]).expect(0);
+    let log = world.run_suggested(&voided, "Review those:", &[]).expect(0);
+    world.run_suggested(&log, "In full:", &[]).expect(0).says("as compromised");
 }

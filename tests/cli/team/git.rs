@@ -63,10 +63,11 @@ fn approvals_of_two_versions_are_flagged_until_one_is_chosen() {
     branch.sign("notes", 3);
     branch.commit();
     merge_both_ways(&main, &branch);
-    main.cs("status").says("rivals");
+    let status = main.cs("status").says("rivals");
     main.serve("notes", 2).expect(0);
     main.serve("notes", 3).expect(0);
-    main.sign("notes", 2);
+    main.run_suggested(&status, "To keep only it:", &["--yes"]).expect(0);
+    main.serve("notes", 2).expect(0);
     main.cs("status").never_says("rivals");
     main.serve("notes", 3).expect(1);
 }
@@ -146,23 +147,40 @@ fn a_pull_request_that_swaps_in_another_ledger_passes_nothing() {
 }
 
 #[test]
+fn whoever_seconds_is_shown_the_terms_and_keeps_the_expiry() {
+    let main = project();
+    let reviewer = main.recruit("reviewer", "approver");
+    main.cs("policy set --quorum 2").expect(0);
+    main.write_json("next.json", &super::clones::release(3));
+    let vote = "approve notes next.json --yes --until 2999-01-02 --except read_2 --note trial --keep";
+    main.cs(vote).expect(0).says("Signed notes");
+    main.cs(vote).expect(0).says("Already signed");
+    main.commit();
+    reviewer.merge(&main);
+    let terms = "beside the other approved versions, until 2999-01-02 23:59 UTC, except tool/read_2: trial";
+    let status = reviewer.cs("status").says(terms);
+    reviewer.run_suggested(&status, "To sign it:", &["--yes"]).expect(0).says(terms).says("\n  until 2999-01-02");
+    assert_eq!(reviewer.cs("log notes").stdout.matches("until 2999-01-02").count(), 2);
+}
+
+#[test]
 fn a_quorum_is_reached_with_the_commands_that_status_prints() {
     let main = project();
     let reviewer = main.recruit("reviewer", "approver");
     main.cs("policy set --quorum 2").expect(0);
     main.sign("notes", 2);
-    main.cs("policy set --pass inferred").expect(0).says("waiting for 1 more signature");
+    main.cs("policy set --pass inferred").expect(0).says("Waiting for 1 more signature");
     main.commit();
     main.serve("notes", 2).expect(1);
     main.serve("notes", 1).expect(0);
     reviewer.merge(&main);
     let status = reviewer.cs("status").expect(0);
     reviewer.run_suggested(&status, "To sign it:", &["--yes"]).expect(0);
-    reviewer.run_suggested(&status, "To second it:", &[]).expect(0).says("done");
+    reviewer.run_suggested(&status, "To second it:", &[]).expect(0).says("Done");
     reviewer.commit();
     main.merge(&reviewer);
     main.serve("notes", 2).expect(0).says("reviewer");
     assert_eq!(main.cs("policy show --format json").json("policy-show")["pass"], Value::from("inferred"));
-    main.cs("status").never_says("waiting");
+    main.cs("status").never_says("aiting");
     assert_eq!(main.cs("log").stdout.matches("proposed: ").count(), 1);
 }
