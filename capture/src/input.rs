@@ -22,6 +22,9 @@ pub enum InputError {
     /// It is over [`limits::INPUT_BYTES`].
     #[error("too large: the limit is {} MiB", limits::INPUT_BYTES >> 20)]
     TooLarge,
+    /// It is a skill whose front matter is over [`limits::launch::FRONT_MATTER_BYTES`].
+    #[error("its front matter is too large: the limit is {} KiB", limits::launch::FRONT_MATTER_BYTES >> 10)]
+    FrontMatterTooLarge,
     /// It is not text.
     #[error(transparent)]
     Encoding(#[from] EncodingError),

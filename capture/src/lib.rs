@@ -13,3 +13,4 @@ pub mod reach;
 pub mod registry;
 pub mod secrets;
 mod sse;
+mod yaml;

@@ -1,6 +1,7 @@
 //! Reports for a pull-request comment. A server's text only ever stands in code, where nothing is markup, a link or
 //! a mention.
 
+use countersign_schemas::limits::reports::COMMENT_BYTES;
 use countersign_schemas::{Class, visible};
 
 use super::{
@@ -12,8 +13,6 @@ use crate::{
     output::{Line, Page, Style, count},
 };
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const COMMENT_BYTES: usize = 60_000;
 /// Code blocks scroll sideways, which would hide the end of a long description.
 const BLOCK_COLUMNS: usize = 110;
 

@@ -1,9 +1,7 @@
 //! Finds the words or lines that differ between two texts.
 
+use countersign_schemas::limits::reports::ALIGNED_TOKENS;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-
-/// Past this many differing tokens, alignment is too slow to be worth it, and the two middles are shown whole.
-const MOST_ALIGNED_TOKENS: usize = 4000;
 
 /// A version or a short name reads better whole than with its parts aligned.
 const LONGEST_WHOLE_TOKEN: usize = 40;
@@ -47,7 +45,7 @@ fn align(old: &[&str], new: &[&str], is_bridged: impl Fn(&str) -> bool) -> Vec<P
 
     let mut pieces = vec![Piece::Same(old[..head].concat())];
     let (mut removed, mut added) = (String::new(), String::new());
-    if old_middle.len() + new_middle.len() > MOST_ALIGNED_TOKENS {
+    if old_middle.len() + new_middle.len() > ALIGNED_TOKENS {
         (removed, added) = (old_middle.concat(), new_middle.concat());
     } else {
         for operation in capture_diff_slices(Algorithm::Myers, old_middle, new_middle) {

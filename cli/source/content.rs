@@ -40,7 +40,10 @@ fn detect(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Fa
         if let Some(value) = json::parse(text).ok().filter(manifest::is_manifest) {
             return manifest::read(&value).map_err(about(label));
         }
-        if launch::is_config(text, Path::new(label)) {
+        // A config may have comments, so only its own reader can say where a broken one goes wrong.
+        let is_broken_config = matches!(as_catalog, Err(catalog::CatalogError::Json(_)))
+            && ["\"mcpServers\"", "\"context_servers\"", "[mcp_servers"].iter().any(|key| text.contains(key));
+        if is_broken_config || launch::is_config(text, Path::new(label)) {
             return read_launch(text, label, subject);
         }
     }
@@ -53,6 +56,9 @@ fn detect(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Fa
 fn read_launch(text: &str, label: &str, subject: Option<&str>) -> Result<Snapshot, Failure> {
     let entries = launch::entries(text, Path::new(label)).map_err(about(label))?;
     let names: BTreeSet<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+    if names.is_empty() {
+        return Err(Failure::about(label, "it configures no server"));
+    }
     let Some(name) = subject.or(names.first().copied().filter(|_| names.len() == 1)) else {
         let failure = Failure::about(label, format!("it has {}", count(names.len(), "server")));
         return Err(failure.hint(format!("choose one with --server NAME: {}", Vec::from_iter(names).join(", "))));

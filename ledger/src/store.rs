@@ -181,7 +181,10 @@ impl Store {
         }
         self.stamp(Folder::Snapshots)?;
         if self.read_items(snapshot.fingerprint()).is_err() {
-            self.write(Folder::Snapshots, snapshot.fingerprint(), &SnapshotFile::write(snapshot), STORED_BYTES)?;
+            let text = SnapshotFile::write(snapshot);
+            // Items taken from two snapshots may together be more than can be read back.
+            SnapshotFile::read(&text).map_err(|error| Error::Refused(format!("cannot store the snapshot: {error}")))?;
+            self.write(Folder::Snapshots, snapshot.fingerprint(), &text, STORED_BYTES)?;
         }
         Ok(())
     }

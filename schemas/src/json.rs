@@ -1,11 +1,11 @@
-//! Strict JSON reading: duplicate keys and runaway nesting are errors, and every error has a place.
+//! Strict JSON reading: duplicate keys, runaway nesting and too many values are errors, and every error has a place.
 
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value, error::Category, map::Entry};
 
-use crate::limits;
+use crate::{census, limits};
 
 /// Why and where a text is not acceptable JSON.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,25 +20,65 @@ pub struct JsonError {
     pub cause: String,
 }
 
+const TOO_DEEP: &str = "nested more than";
+const TOO_LARGE: &str = "too large";
+
 impl JsonError {
-    pub(crate) fn from_parser(error: &serde_json::Error) -> Self {
+    /// Whether the text nests too deeply or holds too many values. Such a cause quotes none of the text.
+    pub fn is_past_limit(&self) -> bool {
+        self.cause.starts_with(TOO_DEEP) || self.cause.starts_with(TOO_LARGE)
+    }
+
+    pub(crate) fn from_parser(error: &serde_json::Error, text: &str) -> Self {
         let (line, column) = (error.line(), error.column());
         let message = error.to_string();
         let cause = message.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&message);
         let cause = match error.classify() {
             Category::Eof => format!("the JSON ends too early, as if truncated ({cause})"),
-            Category::Syntax => format!("not valid JSON ({cause})"),
+            Category::Syntax => format!("not valid JSON ({})", common_slip(text, line, column).unwrap_or(cause)),
             Category::Data | Category::Io => cause.to_owned(),
         };
         Self { line, column: column.max(1), cause }
     }
 }
 
+/// Names what people paste into JSON, where the parser would only say what it expected.
+fn common_slip(text: &str, line: usize, column: usize) -> Option<&'static str> {
+    let rest = text.split('\n').nth(line.checked_sub(1)?)?.get(column.checked_sub(1)?..)?;
+    let slips: [(&[&str], _); 5] = [
+        (&["//", "/*"], "it cannot hold comments"),
+        (&["```"], "remove the Markdown fence around it"),
+        (&["'", "\u{201c}", "\u{201d}"], "strings need straight double quotes"),
+        (&["NaN", "Infinity"], "it has no NaN or Infinity"),
+        (&["\u{a0}", "\u{feff}"], "an invisible character stands here"),
+    ];
+    slips.into_iter().find(|(starts, _)| starts.iter().any(|start| rest.starts_with(start))).map(|(_, slip)| slip)
+}
+
+/// Fails if `text` holds more than [`limits::JSON_VALUES`] values and `spare`. A short text cannot, and is not read.
+pub(crate) fn refuse_too_many_values(text: &str, spare: usize) -> Result<(), JsonError> {
+    let most = limits::JSON_VALUES + spare;
+    let Some(offset) = (text.len() > most).then(|| census::value_offsets(text).nth(most)).flatten() else {
+        return Ok(());
+    };
+    let before = &text.as_bytes()[..offset];
+    Err(JsonError {
+        line: 1 + memchr::memchr_iter(b'\n', before).count(),
+        column: offset + 1 - memchr::memrchr(b'\n', before).map_or(0, |line_feed| line_feed + 1),
+        cause: format!("{TOO_LARGE}: the limit is {} JSON values", limits::JSON_VALUES),
+    })
+}
+
 /// Reads one JSON value.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
+    refuse_too_many_values(text, 0)?;
+    parse_any_size(text)
+}
+
+pub(crate) fn parse_any_size(text: &str) -> Result<Value, JsonError> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let value = Strict { levels_left: limits::JSON_DEPTH }.deserialize(&mut parser);
-    value.and_then(|value| parser.end().map(|()| value)).map_err(|error| JsonError::from_parser(&error))
+    value.and_then(|value| parser.end().map(|()| value)).map_err(|error| JsonError::from_parser(&error, text))
 }
 
 /// The JSON pointer (RFC 6901) of the member `token` of the value at `parent`.
@@ -55,9 +95,7 @@ pub(crate) fn nests_deeper_than(value: &Value, levels: usize) -> bool {
 }
 
 pub(crate) fn one_level_down<E: de::Error>(levels_left: usize) -> Result<usize, E> {
-    levels_left
-        .checked_sub(1)
-        .ok_or_else(|| E::custom(format_args!("nested more than {} levels deep", limits::JSON_DEPTH)))
+    levels_left.checked_sub(1).ok_or_else(|| E::custom(format_args!("{TOO_DEEP} {} levels deep", limits::JSON_DEPTH)))
 }
 
 #[derive(Clone, Copy)]

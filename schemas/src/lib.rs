@@ -2,6 +2,7 @@
 //! and the strict, canonical JSON that both rest on.
 
 pub mod canonical;
+mod census;
 mod change;
 mod digest;
 pub mod encoding;

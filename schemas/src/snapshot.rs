@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{Digest, Kind, Surface, canonical, canonical::Canonical, json::JsonError, limits};
+use crate::{Digest, Kind, Surface, canonical, canonical::Canonical, census, json::JsonError, limits};
 
 const ITEM_DOMAIN: &str = "countersign/item/1";
 const SNAPSHOT_DOMAIN: &str = "countersign/snapshot/1";
@@ -22,6 +22,12 @@ pub enum SnapshotError {
     /// An item nests deeper than [`limits::JSON_DEPTH`].
     #[error("{0:?} is nested more than {depth} levels deep", depth = limits::JSON_DEPTH)]
     TooDeep(String),
+    /// There are more than [`limits::SNAPSHOT_ITEMS`] items.
+    #[error("too large: the limit is {} items", limits::SNAPSHOT_ITEMS)]
+    TooManyItems,
+    /// The items hold more than [`limits::JSON_VALUES`] values in all.
+    #[error("too large: the limit is {} JSON values", limits::JSON_VALUES)]
+    TooManyValues,
     /// A stored snapshot is not strict JSON.
     #[error(transparent)]
     Json(#[from] JsonError),
@@ -63,7 +69,14 @@ impl Item {
 impl Snapshot {
     /// Starts a snapshot. `profile` is the version of the capture rules that fill it, from 1.
     pub fn builder(kind: Kind, profile: u32) -> SnapshotBuilder {
-        SnapshotBuilder { kind, profile, items: BTreeMap::new(), not_included: BTreeSet::new(), texts: BTreeMap::new() }
+        SnapshotBuilder {
+            kind,
+            profile,
+            items: BTreeMap::new(),
+            not_included: BTreeSet::new(),
+            texts: BTreeMap::new(),
+            size: Size::Bytes(0),
+        }
     }
 
     /// A snapshot with no items: the baseline of something never approved.
@@ -74,7 +87,8 @@ impl Snapshot {
     /// A builder that starts with all that this snapshot holds.
     pub fn to_builder(&self) -> SnapshotBuilder {
         let Self { kind, profile, items, not_included, texts, .. } = self.clone();
-        SnapshotBuilder { kind, profile, items, not_included, texts }
+        let size = Size::Bytes(items.values().map(|item| item.canonical.as_str().len()).sum());
+        SnapshotBuilder { kind, profile, items, not_included, texts, size }
     }
 
     /// What it describes.
@@ -154,6 +168,14 @@ pub struct SnapshotBuilder {
     items: BTreeMap<String, Arc<Item>>,
     not_included: BTreeSet<Surface>,
     texts: BTreeMap<Digest, Arc<str>>,
+    size: Size,
+}
+
+/// How much a builder holds. Values are only counted once there is enough text to hold too many.
+#[derive(Clone, Copy, Debug)]
+enum Size {
+    Bytes(usize),
+    Values(usize),
 }
 
 impl SnapshotBuilder {
@@ -168,6 +190,7 @@ impl SnapshotBuilder {
 
     /// Like [`insert`](Self::insert), for a value that is already canonical text.
     pub fn insert_canonical(&mut self, key: String, canonical: Canonical<'_>) -> Result<(), SnapshotError> {
+        self.make_room(canonical.as_str())?;
         match self.items.entry(key) {
             Entry::Occupied(taken) => Err(SnapshotError::DuplicateItem(taken.key().clone())),
             Entry::Vacant(slot) => {
@@ -175,6 +198,22 @@ impl SnapshotBuilder {
                 slot.insert(Arc::new(Item { canonical: canonical.into_owned(), digest, value: OnceLock::new() }));
                 Ok(())
             }
+        }
+    }
+
+    fn make_room(&mut self, text: &str) -> Result<(), SnapshotError> {
+        let count = |text: &str| census::value_offsets(text).count();
+        self.size = match self.size {
+            Size::Bytes(bytes) if bytes + text.len() <= limits::JSON_VALUES => Size::Bytes(bytes + text.len()),
+            Size::Bytes(_) => {
+                Size::Values(self.items.values().map(|item| item.canonical.as_str()).chain([text]).map(count).sum())
+            }
+            Size::Values(values) => Size::Values(values + count(text)),
+        };
+        match self.size {
+            Size::Values(values) if values > limits::JSON_VALUES => Err(SnapshotError::TooManyValues),
+            _ if self.items.len() >= limits::SNAPSHOT_ITEMS => Err(SnapshotError::TooManyItems),
+            _ => Ok(()),
         }
     }
 
@@ -200,7 +239,7 @@ impl SnapshotBuilder {
 
     /// Fingerprints the items.
     pub fn build(self) -> Snapshot {
-        let Self { kind, profile, items, not_included, texts } = self;
+        let Self { kind, profile, items, not_included, texts, .. } = self;
         let mut listing = format!("{kind}\n{profile}\n");
         for (key, item) in &items {
             let _ = write!(listing, "{} ", item.digest);

@@ -9,6 +9,8 @@ use crate::{Kind, Snapshot, SnapshotError, canonical::Canonical, json, limits, v
 const FORMAT: u64 = 1;
 /// The file's own object and `items` stand above each item.
 const ENVELOPE_LEVELS: usize = 2;
+/// Those two, and the three other fields.
+const ENVELOPE_VALUES: usize = 5;
 
 /// A snapshot as it is stored, in a file named by its fingerprint. The fingerprint covers every field.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +36,7 @@ impl SnapshotFile {
 
     /// Reads such a text. The caller compares the fingerprint with the one that it expects.
     pub fn read(text: &str) -> Result<Snapshot, SnapshotError> {
+        json::refuse_too_many_values(text, ENVELOPE_VALUES)?;
         let whole = Canonical::parse_to_depth(text, limits::JSON_DEPTH + ENVELOPE_LEVELS)?;
         let fields = whole.members().unwrap_or_default();
         let (mut header, mut items) = (Map::new(), Vec::new());

@@ -4,9 +4,12 @@
 mod audit;
 mod clients;
 mod grading;
+#[cfg(target_os = "linux")]
+mod limits;
 mod live;
 mod packages;
 mod review;
+mod saved_files;
 mod support;
 mod team;
 mod triage;

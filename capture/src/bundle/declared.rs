@@ -1,6 +1,6 @@
 //! Parses the files in which a skill, plugin or package declares what it does.
 
-use countersign_schemas::json;
+use countersign_schemas::{json, limits::TOML_BYTES};
 use serde_json::{Map, Value};
 
 use super::skill;
@@ -14,7 +14,9 @@ pub(super) fn data(path: &str, text: &str) -> Option<Value> {
         ("", "package.json" | "manifest.json" | "server.json" | "agent_card.json" | "settings.json")
         | (_, "plugin.json" | "hooks.json" | "monitors.json" | ".mcp.json" | ".lsp.json") => json::parse(text).ok()?,
         (_, "openai.yaml") => skill::parse_yaml(text)?,
-        ("", "pyproject.toml") => serde_json::to_value(text.parse::<toml::Table>().ok()?).ok()?,
+        ("", "pyproject.toml") if text.len() <= TOML_BYTES => {
+            serde_json::to_value(text.parse::<toml::Table>().ok()?).ok()?
+        }
         ("", "PKG-INFO") => headers(text),
         (_, "METADATA" | "WHEEL") if folder.ends_with(".dist-info") && !folder.contains('/') => headers(text),
         _ => return None,

@@ -52,6 +52,9 @@ pub enum BundleError {
     /// The archive is larger than [`limits::ARCHIVE_BYTES`].
     #[error("the archive is larger than {} MiB", limits::ARCHIVE_BYTES >> 20)]
     ArchiveTooLarge,
+    /// The headers of one tar entry are larger than [`limits::HEADER_BYTES`].
+    #[error("the headers of an entry are larger than {} MiB", limits::HEADER_BYTES >> 20)]
+    HeaderTooLarge,
     /// The folder holds more than [`limits::UNPACKED_BYTES`].
     #[error("its files hold more than {} MiB", limits::UNPACKED_BYTES >> 20)]
     FolderTooLarge,

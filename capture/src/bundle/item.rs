@@ -1,5 +1,6 @@
 //! Makes one file's item, and decides what is kept of its text.
 
+use countersign_schemas::limits::bundle::MASKED_SETTINGS;
 use countersign_schemas::{Digest, SnapshotBuilder, json};
 use serde_json::Value;
 
@@ -8,9 +9,6 @@ use crate::{manifest, secrets};
 
 const SERVER_CONFIGS: &[&str] =
     &[".mcp.json", "mcp.json", ".lsp.json", "manifest.json", "server.json", "plugin.json", "settings.json"];
-
-/// Each replacement reads the whole text.
-const MOST_REPLACED: usize = 64;
 
 pub(super) fn file_item(
     path: &str,
@@ -54,7 +52,7 @@ fn mask(path: &str, text: &str) -> Option<String> {
             (Value::Array(old), Value::Array(new)) => pairs.extend(old.iter().zip(new)),
             (Value::Object(old), Value::Object(new)) => pairs.extend(old.values().zip(new.values())),
             (old, new) if old == new => {}
-            _ if replaced == MOST_REPLACED => return None,
+            _ if replaced == MASKED_SETTINGS => return None,
             (old, new) => (masked, replaced) = (masked.replace(&old.to_string(), &new.to_string()), replaced + 1),
         }
     }

@@ -45,6 +45,10 @@ pub fn read(path: &Path) -> Result<Snapshot, BundleError> {
 /// A file's bytes, up to one more than an archive may have.
 pub(crate) fn archive_bytes(path: &Path) -> Result<Vec<u8>, BundleError> {
     let mut bytes = Vec::new();
+    let metadata = path.metadata().map_err(|source| BundleError::unreadable(path, source))?;
+    if metadata.len() > ARCHIVE_BYTES as u64 {
+        return Err(BundleError::ArchiveTooLarge);
+    }
     let read = File::open(path).and_then(|file| file.take(ARCHIVE_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|source| BundleError::unreadable(path, source))
 }

@@ -20,13 +20,10 @@ pub(crate) fn is_markdown(path: &str) -> bool {
 /// that does not parse is kept as its text, and a repeated field as the list of its values. Each list of tools
 /// becomes an array of strings, however it was written.
 pub(crate) fn front_matter(text: &str) -> Option<Map<String, Value>> {
-    let mut lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
-    lines.next().filter(|line| line.trim_end() == "---")?;
-    let length = lines.clone().position(|line| line.trim_end() == "---")?;
-    let yaml: String = lines.take(length).collect();
-    let mut fields = match parse_yaml(&yaml) {
+    let yaml = front_matter_text(text)?;
+    let mut fields = match parse_yaml(yaml) {
         Some(Value::Object(fields)) => fields,
-        _ => field_by_field(&yaml),
+        _ => field_by_field(yaml),
     };
     for name in TOOL_LISTS {
         if let Some(list) = fields.get_mut(*name) {
@@ -34,6 +31,14 @@ pub(crate) fn front_matter(text: &str) -> Option<Map<String, Value>> {
         }
     }
     Some(fields)
+}
+
+/// The lines between the two `---`.
+pub(crate) fn front_matter_text(text: &str) -> Option<&str> {
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let (_, rest) = text.trim_start_matches('\u{feff}').split_once('\n').filter(|(first, _)| is_fence(first))?;
+    let length = rest.split_inclusive('\n').take_while(|line| !is_fence(line)).map(str::len).sum();
+    (length < rest.len()).then(|| &rest[..length])
 }
 
 /// Commas and spaces both separate tools, except inside brackets: `Read, Bash(make lint)`.
@@ -58,8 +63,7 @@ fn tool_list(value: &Value) -> Vec<String> {
 }
 
 pub(super) fn parse_yaml(yaml: &str) -> Option<Value> {
-    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { strict_booleans: true, with_snippet: false })
-        .ok()
+    serde_saphyr::from_str_with_options(yaml, crate::yaml::options(yaml)).ok()
 }
 
 fn field_by_field(yaml: &str) -> Map<String, Value> {

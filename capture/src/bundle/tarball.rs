@@ -1,7 +1,11 @@
 //! Reads tar archives, refusing whatever npm's, Python's and GNU's readers would take in different ways.
 
-use std::io::{self, Read};
+use std::{
+    cell::Cell,
+    io::{self, Read},
+};
 
+use countersign_schemas::limits::bundle::HEADER_BYTES;
 use flate2::read::MultiGzDecoder;
 use tar::{Archive, Entry, EntryType};
 
@@ -19,14 +23,34 @@ pub(super) fn collect(bytes: &[u8]) -> Result<Collector, BundleError> {
         if bytes.starts_with(GZIP_MAGIC) { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
     // Headers and padding can be a bomb too, so the whole stream is metered.
     let mut stream = stream.take(files.budget() + 1);
-    let outcome = add_entries(&mut Archive::new(&mut stream), &mut files).and_then(|()| refuse_trailer(&mut stream));
+    let allowance = Cell::new(HEADER_BYTES);
+    let outcome = add_entries(&mut Archive::new(Metered(&mut stream, &allowance)), &allowance, &mut files);
+    if allowance.get() == 0 {
+        return Err(BundleError::HeaderTooLarge);
+    }
+    let outcome = outcome.and_then(|()| refuse_trailer(&mut stream));
     if stream.limit() == 0 {
         return Err(BundleError::Bomb(files.budget()));
     }
     outcome.map(|()| files)
 }
 
-fn add_entries(archive: &mut Archive<impl Read>, files: &mut Collector) -> Result<(), BundleError> {
+/// A stream that ends when its allowance is spent. The tar reader holds each header in memory, whatever its size.
+struct Metered<'a, R>(R, &'a Cell<usize>);
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(stream, allowance) = self;
+        let room = buffer.len().min(allowance.get());
+        stream.read(&mut buffer[..room]).inspect(|read| allowance.set(allowance.get() - read))
+    }
+}
+
+fn add_entries(
+    archive: &mut Archive<impl Read>,
+    allowance: &Cell<usize>,
+    files: &mut Collector,
+) -> Result<(), BundleError> {
     for entry in archive.entries().map_err(BundleError::damaged)? {
         let mut entry = entry.map_err(BundleError::damaged)?;
         let raw_path = entry.path_bytes().into_owned();
@@ -37,6 +61,7 @@ fn add_entries(archive: &mut Archive<impl Read>, files: &mut Collector) -> Resul
             EntryType::XGlobalHeader => {}
             EntryType::Regular if !raw_path.ends_with(b"/") => {
                 let executable = entry.header().mode().map_err(BundleError::damaged)? & 0o111 != 0;
+                allowance.set(usize::MAX);
                 files.add_file(path, executable, entry, BundleError::damaged)?;
             }
             EntryType::Regular | EntryType::Directory | EntryType::Symlink if entry.size() != 0 => {
@@ -46,6 +71,7 @@ fn add_entries(archive: &mut Archive<impl Read>, files: &mut Collector) -> Resul
             EntryType::Symlink => files.add_link(path, &entry.link_name_bytes().unwrap_or_default())?,
             _ => return Err(BundleError::Special(path)),
         }
+        allowance.set(HEADER_BYTES);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Read as _};
 
-use countersign_schemas::limits::bundle::PATH_BYTES;
+use countersign_schemas::limits::bundle::{ENTRIES, PATH_BYTES};
 use zip::ZipArchive;
 
 use super::{BundleError, collector::Collector};
@@ -10,12 +10,16 @@ use super::{BundleError, collector::Collector};
 const SIGNATURE_START: &[u8] = b"MCPB_SIG_V1";
 const SIGNATURE_END: &[u8] = b"MCPB_SIG_END";
 const FILE_TYPE_BITS: u32 = 0o170_000;
+const SMALLEST_DIRECTORY_ENTRY: usize = 46;
 
 pub(super) fn is_zip(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
 pub(super) fn collect(bytes: &[u8]) -> Result<Collector, BundleError> {
+    if declares_too_many_entries(bytes) {
+        return Err(BundleError::TooManyEntries);
+    }
     let mut files = Collector::for_archive(bytes.len());
     let mut archive = ZipArchive::new(Cursor::new(without_signature(bytes))).map_err(BundleError::damaged)?;
     if archive.offset() != 0 {
@@ -48,6 +52,14 @@ pub(super) fn collect(bytes: &[u8]) -> Result<Collector, BundleError> {
             Err(BundleError::Ambiguous(countersign_schemas::visible::escape(&error.to_string()).into_owned()))
         }
     }
+}
+
+/// The ZIP reader loads the whole directory first. Only a ZIP64 end record can declare more than 65,535 entries.
+fn declares_too_many_entries(bytes: &[u8]) -> bool {
+    let declared = |start: usize| Some(u64::from_le_bytes(*bytes.get(start + 32..)?.first_chunk()?));
+    // Compressed data holds the record's signature by chance, but hardly with a count that the archive has room for.
+    let too_many = ENTRIES as u64 + 1..=(bytes.len() / SMALLEST_DIRECTORY_ENTRY) as u64;
+    memchr::memmem::find_iter(bytes, b"PK\x06\x06").filter_map(declared).any(|count| too_many.contains(&count))
 }
 
 /// A signed `.mcpb` is the ZIP, then a marker, a length, the signature and another marker.

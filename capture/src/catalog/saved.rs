@@ -1,11 +1,10 @@
 //! The forms in which people save a catalog.
 
+use countersign_schemas::limits::reports::QUOTED_ERROR_CHARACTERS;
 use countersign_schemas::{Snapshot, canonical::Canonical};
 
 use super::{CatalogError, LISTS, Listing};
 use crate::sse::EventReader;
-
-const LONGEST_QUOTED_ERROR: usize = 300;
 
 /// Reads a saved catalog: an array of tools, an object with `tools` and the other lists, a JSON-RPC reply or batch,
 /// JSON Lines of any of those, or an event stream.
@@ -38,7 +37,7 @@ fn read_events(text: &str, listing: &mut Listing) -> Result<(), CatalogError> {
         if event.data.trim().is_empty() && event.cut_short {
             return Err(CatalogError::malformed("events", "the last one has no data, as if truncated"));
         }
-        if matches!(event.name.as_str(), "" | "message") && !event.data.trim().is_empty() {
+        if matches!(event.name.trim_end(), "" | "message") && !event.data.trim().is_empty() {
             let added = Canonical::parse(&event.data).map_err(Into::into).and_then(|data| add_document(&data, listing));
             added.map_err(within(format!("the event at line {}", event.line)))?;
         }
@@ -68,7 +67,7 @@ fn add_message(message: &Canonical, listing: &mut Listing) -> Result<(), Catalog
     let field =
         |name: &str| fields.iter().find(|(key, value)| key == name && value.as_str() != "null").map(|pair| &pair.1);
     if let Some(error) = field("error") {
-        return Err(CatalogError::ErrorReply(error.as_str().chars().take(LONGEST_QUOTED_ERROR).collect()));
+        return Err(CatalogError::ErrorReply(error.as_str().chars().take(QUOTED_ERROR_CHARACTERS).collect()));
     }
     let has_lists = LISTS.iter().any(|list| field(list.field).is_some());
     match field("result") {

@@ -13,6 +13,8 @@ pub use plugins::{Plugin, installed_plugins};
 pub use protocol::read;
 pub use shell::{Launch, launches};
 
+use countersign_schemas::limits::launch::SHELL_BYTES;
+
 use crate::launch::Client;
 
 /// Why a hook's input could not be read. No message quotes it, since a model will read the message.
@@ -27,6 +29,9 @@ pub enum HookError {
         /// The column, counted in bytes from 1.
         column: usize,
     },
+    /// It is past a limit on JSON, which this names.
+    #[error("the hook's input is {0}")]
+    PastLimit(String),
     /// A field that the protocol requires is absent, or is not text.
     #[error("the hook's input has no `{0}`")]
     Missing(&'static str),
@@ -36,6 +41,9 @@ pub enum HookError {
     /// A shell command adds a server in a way that cannot be read, or nests too deeply to tell.
     #[error("the shell command may add an MCP server, in a form that countersign cannot read")]
     Shell,
+    /// A shell command that may start a server is over [`SHELL_BYTES`].
+    #[error("the shell command may start an MCP server, and is too long to read: the limit is {} KiB", SHELL_BYTES >> 10)]
+    ShellTooLong,
 }
 
 /// One call of a hook.

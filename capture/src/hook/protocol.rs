@@ -10,7 +10,10 @@ use crate::launch::Client;
 
 /// Reads what `client` wrote to a hook's standard input.
 pub fn read(client: Client, input: &str) -> Result<Request, HookError> {
-    let input = json::parse(input).map_err(|error| HookError::Syntax { line: error.line, column: error.column })?;
+    let input = json::parse(input).map_err(|error| match error.is_past_limit() {
+        true => HookError::PastLimit(error.cause),
+        false => HookError::Syntax { line: error.line, column: error.column },
+    })?;
     let call = |name| Call { client, server: None, source: None, launch: None, name };
     let action = match (client, required(&input, "hook_event_name")?.as_str()) {
         (Client::ClaudeCode | Client::Codex, "PreToolUse") | (Client::Gemini, "BeforeTool") => tool_use(&input, call)?,

@@ -1,6 +1,6 @@
 //! Finds the commands in a shell script that plainly add or start a server. A script that sets out to hide one can.
 
-use countersign_schemas::limits::launch::SHELL_NESTING;
+use countersign_schemas::limits::launch::{SHELL_BYTES, SHELL_NESTING};
 use serde_json::{Map, Value, json};
 use tree_sitter::{Node, Parser};
 
@@ -45,9 +45,12 @@ pub fn launches(script: &str) -> Result<Vec<Launch>, HookError> {
 }
 
 fn collect(script: &str, levels_left: usize, found: &mut Vec<Launch>) -> Result<(), HookError> {
-    let spaced = script.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    let spaced: String = script.split_ascii_whitespace().flat_map(|word| [" ", word]).collect();
     if !CLUES.iter().any(|clue| spaced.contains(clue)) {
         return Ok(());
+    }
+    if script.len() > SHELL_BYTES {
+        return Err(HookError::ShellTooLong);
     }
     let levels_left = levels_left.checked_sub(1).ok_or(HookError::Shell)?;
     for words in commands(script).ok_or(HookError::Shell)? {

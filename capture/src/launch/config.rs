@@ -1,13 +1,14 @@
 //! Finds the entries in one config file.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use countersign_schemas::Snapshot;
+use countersign_schemas::{Snapshot, limits::launch::CONFIG_SERVERS};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -137,12 +138,20 @@ struct Finder<'a> {
     root: &'a Map<String, Value>,
     path: &'a Path,
     client: Option<Client>,
+    /// The `inputs` beside the servers, by id. Many entries may share one.
+    inputs: BTreeMap<&'a str, Vec<Arc<Value>>>,
     entries: Vec<Entry>,
 }
 
 impl<'a> Finder<'a> {
     fn new(root: &'a Value, path: &'a Path, client: Option<Client>) -> Result<Self, LaunchError> {
-        Ok(Self { root: object(root, &["the top level"])?, path, client, entries: Vec::new() })
+        let mut inputs = BTreeMap::<_, Vec<_>>::new();
+        for input in root["inputs"].as_array().into_iter().flatten() {
+            if let Some(id) = input["id"].as_str() {
+                inputs.entry(id).or_default().push(Arc::new(input.clone()));
+            }
+        }
+        Ok(Self { root: object(root, &["the top level"])?, path, client, inputs, entries: Vec::new() })
     }
 
     fn map(&mut self, key: &str, scope: Scope) -> Result<(), LaunchError> {
@@ -185,6 +194,9 @@ impl<'a> Finder<'a> {
     fn add(&mut self, parents: &[&str], name: &str, raw: &Value, scope: Scope) -> Result<(), LaunchError> {
         let keys = [parents, &[name]].concat();
         object(raw, &keys)?;
+        if self.entries.len() == CONFIG_SERVERS {
+            return Err(LaunchError::TooManyServers);
+        }
         self.entries.push(Entry {
             name: name.to_owned(),
             client: self.client,
@@ -198,11 +210,15 @@ impl<'a> Finder<'a> {
     }
 
     /// VS Code fills `${input:ID}` from a declaration beside the servers, which may name a command.
-    fn inputs_used_by(&self, raw: &Value) -> Vec<Value> {
-        let Some(inputs) = self.root.get("inputs").and_then(Value::as_array) else { return Vec::new() };
+    fn inputs_used_by(&self, raw: &Value) -> Vec<Arc<Value>> {
+        if self.inputs.is_empty() {
+            return Vec::new();
+        }
         let text = raw.to_string();
-        let used: Vec<_> = text.split("${input:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
-        inputs.iter().filter(|input| input["id"].as_str().is_some_and(|id| used.contains(&id))).cloned().collect()
+        let used: BTreeSet<_> =
+            text.split("${input:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
+        // A second declaration of an id is enough to refuse the entry.
+        used.iter().filter_map(|id| self.inputs.get(id)).flat_map(|declared| declared.iter().take(2)).cloned().collect()
     }
 }
 

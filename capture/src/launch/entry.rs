@@ -1,5 +1,6 @@
 //! One server's entry, and its snapshot.
 
+use std::sync::Arc;
 use std::{borrow::Cow, path::PathBuf};
 
 use countersign_schemas::{Kind, Snapshot};
@@ -28,7 +29,7 @@ pub struct Entry {
     pub keys: Vec<String>,
     /// The entry as written.
     pub raw: Value,
-    pub(super) inputs: Vec<Value>,
+    pub(super) inputs: Vec<Arc<Value>>,
 }
 
 /// An entry in the terms that all clients share.
@@ -145,7 +146,7 @@ fn words(list: Value) -> Option<Vec<String>> {
     elements.into_iter().map(word).collect()
 }
 
-fn build(parts: Parts, inputs: &[Value]) -> Result<Snapshot, LaunchError> {
+fn build(parts: Parts, inputs: &[Arc<Value>]) -> Result<Snapshot, LaunchError> {
     let mut builder = Snapshot::builder(Kind::Launch, PROFILE);
     if let Some((program, arguments)) = arguments::mask(&parts.words).split_first() {
         builder.insert("command", &program.as_str().into())?;

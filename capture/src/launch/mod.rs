@@ -14,7 +14,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use countersign_schemas::{SnapshotError, json::JsonError};
+use countersign_schemas::{SnapshotError, json::JsonError, limits};
 
 pub(crate) use arguments::program_name;
 pub use clients::{Client, Scope};
@@ -46,6 +46,12 @@ pub enum LaunchError {
         /// What is wrong there.
         cause: String,
     },
+    /// It is TOML, and over [`limits::TOML_BYTES`].
+    #[error("too large: the limit for TOML is {} MiB", limits::TOML_BYTES >> 20)]
+    TomlTooLarge,
+    /// It has more than [`limits::launch::CONFIG_SERVERS`] entries.
+    #[error("too large: the limit is {} servers", limits::launch::CONFIG_SERVERS)]
+    TooManyServers,
     /// A key holds the wrong type of value.
     #[error("{key:?} must be {expected}")]
     Shape {

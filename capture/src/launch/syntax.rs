@@ -1,6 +1,6 @@
 //! Reads JSON with comments, and TOML, into JSON values. Errors give a place and never quote the text.
 
-use countersign_schemas::json;
+use countersign_schemas::{json, limits::TOML_BYTES};
 use jsonc_parser::{Scanner, ScannerOptions, tokens::Token};
 use serde_json::{Map, Value};
 
@@ -18,6 +18,9 @@ pub fn parse_jsonc(text: &str) -> Result<Value, LaunchError> {
 
 /// Reads TOML. Dates and numbers that JSON lacks become strings.
 pub fn parse_toml(text: &str) -> Result<Value, LaunchError> {
+    if text.len() > TOML_BYTES {
+        return Err(LaunchError::TomlTooLarge);
+    }
     match text.parse() {
         Ok(table) => Ok(from_toml(toml::Value::Table(table))),
         Err::<_, toml::de::Error>(error) => {

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use countersign_schemas::limits::{INPUT_BYTES, live::PAGES};
+use countersign_schemas::{
+    SnapshotError,
+    limits::{INPUT_BYTES, JSON_VALUES, live::PAGES},
+};
 use serde_json::{Map, Value};
 
 use super::{
@@ -18,11 +21,12 @@ pub(super) struct Walk {
     pub cursor: Option<String>,
     cursors_seen: BTreeSet<String>,
     bytes: usize,
+    values: usize,
 }
 
 impl Walk {
     pub fn new(list: List) -> Self {
-        Self { list, pages: Vec::new(), cursor: None, cursors_seen: BTreeSet::new(), bytes: 0 }
+        Self { list, pages: Vec::new(), cursor: None, cursors_seen: BTreeSet::new(), bytes: 0, values: 0 }
     }
 
     /// The parameters that ask for the next page.
@@ -54,14 +58,24 @@ impl Walk {
             Some(Value::String(cursor)) => Some(cursor),
             Some(_) => return Err(LiveError::Protocol(format!("the cursor of {method} is not a string"))),
         };
+        self.values += count_values(&page);
         self.pages.push(page);
         self.bytes += bytes;
         match &self.cursor {
             _ if self.bytes > INPUT_BYTES => Err(LiveError::TooLarge),
+            _ if self.values > JSON_VALUES => Err(LiveError::Catalog(SnapshotError::TooManyValues.into())),
             None => Ok(true),
             Some(cursor) if !self.cursors_seen.insert(cursor.clone()) => Err(LiveError::CursorLoop(method)),
             Some(_) if self.pages.len() >= PAGES => Err(LiveError::TooManyPages(method)),
             Some(_) => Ok(false),
         }
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(elements) => elements.iter().map(count_values).sum(),
+        Value::Object(members) => members.values().map(count_values).sum(),
+        _ => 0,
     }
 }

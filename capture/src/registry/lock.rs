@@ -6,7 +6,7 @@ use countersign_schemas::json;
 use serde_json::Value;
 
 use super::RegistryError;
-use crate::input;
+use crate::{input, yaml};
 
 /// One package that a lock file would install.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,10 +63,8 @@ fn npm(lock: &str) -> Result<Vec<Locked>, String> {
 }
 
 fn pnpm(lock: &str) -> Result<Vec<Locked>, String> {
-    // Real lock files outgrow the parser's default budget; the file's size and the limits on aliases still bound it.
-    let options = serde_saphyr::options! { budget: None, with_snippet: false, strict_booleans: true };
     let documents: Vec<Value> =
-        serde_saphyr::from_str_multiple_with_options(lock, options).map_err(|error| error.to_string())?;
+        serde_saphyr::from_str_multiple_with_options(lock, yaml::options(lock)).map_err(|error| error.to_string())?;
     let mut entries = Vec::new();
     for lock in &documents {
         let version = lock["lockfileVersion"].as_str().and_then(|version| version.parse::<f32>().ok());

@@ -11,10 +11,10 @@ mod python_file;
 mod spec;
 mod version;
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use countersign_schemas::limits::bundle::{ARCHIVE_BYTES, REGISTRY_SECONDS};
+use countersign_schemas::limits::bundle::{ARCHIVE_BYTES, REGISTRY_TIMEOUT};
 use url::Url;
 
 pub use error::RegistryError;
@@ -45,7 +45,7 @@ fn download(url: &Url, accept: &str, authorization: Option<&str>) -> Result<(Url
     url.set_fragment(None);
     let mut headers = vec![("accept", accept)];
     headers.extend(own.as_deref().or(authorization).map(|value| ("authorization", value)));
-    Ok(http::get_with(&url, &headers, ARCHIVE_BYTES, Duration::from_secs(REGISTRY_SECONDS))?)
+    Ok(http::get_with(&url, &headers, ARCHIVE_BYTES, REGISTRY_TIMEOUT)?)
 }
 
 fn basic_authorization(url: &Url) -> Option<String> {

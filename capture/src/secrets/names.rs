@@ -1,5 +1,7 @@
 //! What a name says about its value.
 
+use countersign_schemas::limits::secrets::NAME_BYTES;
+
 /// How surely a name announces a credential.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Secrecy {
@@ -23,10 +25,8 @@ const SETTING_ENDINGS: &str = "args cmd command dir directory domain enabled end
 /// A name that starts so is a switch or a bound.
 const SWITCH_OPENINGS: &str = "allow ask disable enable ignore max min no require skip use with without";
 
-const LONGEST_NAME: usize = 128;
-
 pub(super) fn secrecy(name: &str) -> Secrecy {
-    if name.len() > LONGEST_NAME {
+    if name.len() > NAME_BYTES {
         return Secrecy::None;
     }
     let words = words(name);

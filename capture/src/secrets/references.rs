@@ -1,7 +1,6 @@
 //! The ways that clients refer to a variable: `${X}`, `${X:-fallback}`, `${env:X}`, `{env:X}`, `{file:P}`, `$X`, `%X%`.
 
-/// Bounds the search for a closing brace, which keeps scanning linear.
-const LONGEST_REFERENCE: usize = 4096;
+use countersign_schemas::limits::secrets::REFERENCE_BYTES;
 
 pub(crate) enum Piece<'a> {
     Literal(&'a str),
@@ -18,7 +17,7 @@ pub(crate) fn length_at(text: &[u8]) -> Option<usize> {
         (length >= 3 && is_whole && !name[0].is_ascii_digit()).then_some(length + 1)
     };
     let braced = |from: usize| {
-        let end = text.iter().take(LONGEST_REFERENCE).skip(from).position(|byte| b"{}\n".contains(byte))? + from;
+        let end = text.iter().take(REFERENCE_BYTES).skip(from).position(|byte| b"{}\n".contains(byte))? + from;
         (text[end] == b'}').then_some(end + 1)
     };
     match text {

@@ -1,6 +1,7 @@
 //! What a value's own shape says about it.
 
 use countersign_schemas::Digest;
+use countersign_schemas::limits::secrets::RANDOM_BYTES;
 
 /// The prefixes that issuers put on their tokens.
 const TOKEN_PREFIXES: &str = "AIza AKIA ASIA ATATT GOCSPX- dapi dckr_pat_ dop_v1_ figd_ gho_ ghp_ ghr_ ghs_ ghu_ \
@@ -8,8 +9,6 @@ const TOKEN_PREFIXES: &str = "AIza AKIA ASIA ATATT GOCSPX- dapi dckr_pat_ dop_v1
      sk_live_ sk_test_ sntrys_ sntryu_ tvly- whsec_ xai- xapp- xoxa- xoxb- xoxp- xoxr- xoxs-";
 const SHORTEST_TOKEN_BODY: usize = 16;
 const SHORTEST_RANDOM: usize = 20;
-/// Longer text is more likely an encoded program than a key, and a reviewer should see it.
-const LONGEST_RANDOM: usize = 256;
 const SEAL_DIGITS: usize = 32;
 const SWITCHES: &str = "true false yes no on off 0 1 none null enabled disabled required auto allow deny ask";
 
@@ -45,7 +44,7 @@ fn is_web_token(word: &str) -> bool {
 /// Whether `value` looks generated, and is long enough that its digest gives nothing away.
 pub(super) fn is_random(value: &str) -> bool {
     let bytes = value.as_bytes();
-    if !(SHORTEST_RANDOM..=LONGEST_RANDOM).contains(&bytes.len())
+    if !(SHORTEST_RANDOM..=RANDOM_BYTES).contains(&bytes.len())
         || bytes[0] == b'-'
         || !bytes.iter().all(|&byte| is_word_byte(byte) || b"+=".contains(&byte))
     {

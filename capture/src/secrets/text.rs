@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::{AUTHORIZATION_SCHEMES, MASK, Secrecy, mask_reference, names, references, shapes, url};
+use countersign_schemas::limits::secrets::VALUE_BYTES;
 
-/// Longer text is no credential, and the bound keeps the pass linear.
-const LONGEST_VALUE: usize = 4096;
+use super::{AUTHORIZATION_SCHEMES, MASK, Secrecy, mask_reference, names, references, shapes, url};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Setting {
@@ -144,7 +143,7 @@ impl Scanner<'_> {
                 || bytes[at] == b'$' && (at == start || bytes.get(at + 1) == Some(&b'('))
                 || references::length_at(&bytes[at..]).is_some()
         };
-        (start..start + LONGEST_VALUE).find(|&at| is_end(at))
+        (start..start + VALUE_BYTES).find(|&at| is_end(at))
     }
 
     fn run(&self, start: usize, belongs: impl Fn(u8) -> bool) -> usize {

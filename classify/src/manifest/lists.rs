@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use countersign_schemas::json;
+use countersign_schemas::limits::classify::LIST_ENTRIES;
 use serde_json::Value;
 
 use super::{
@@ -10,9 +11,6 @@ use super::{
     grade::{Field, Grader},
 };
 use crate::{Rule, rules};
-
-/// Past this many entries only equal ones cover each other, which keeps the work linear.
-const MOST_COMPARED: usize = 256;
 
 impl Grader<'_> {
     pub(super) fn each(&mut self, keys: &[&str], noun: &str, added: &Rule, table: Table, field: Field) -> Option<()> {
@@ -114,6 +112,6 @@ fn strings(list: Option<&Value>) -> Option<BTreeSet<&str>> {
 }
 
 fn uncovered<'a>(entries: &BTreeSet<&'a str>, by: &BTreeSet<&'a str>, covers: fn(&str, &str) -> bool) -> Vec<&'a str> {
-    let is_covered = |entry: &str| by.len() <= MOST_COMPARED && by.iter().any(|other| covers(other, entry));
+    let is_covered = |entry: &str| by.len() <= LIST_ENTRIES && by.iter().any(|other| covers(other, entry));
     entries.difference(by).copied().filter(|entry| !is_covered(entry)).collect()
 }

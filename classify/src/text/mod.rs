@@ -10,7 +10,6 @@ mod diagnosis;
 mod disguise;
 mod layout;
 mod lexicon;
-mod limits;
 mod meaning;
 mod names;
 mod restatement;
@@ -24,6 +23,7 @@ mod vocabulary;
 use std::{cell::OnceCell, collections::BTreeMap};
 
 use countersign_schemas::Change;
+use countersign_schemas::limits::text as limits;
 use serde_json::Value;
 
 pub(crate) use self::names::{SafeHint, contradiction, is_safety_parameter};

@@ -103,8 +103,8 @@ impl Session<'_> {
         for folder in self.places.skill_folders(self.agent.client()) {
             for skill in project::skills_in(&folder).map_err(|_| Refusal::unreadable("a folder of skills"))? {
                 let subject = project::skill_subject(&skill);
-                let own =
-                    hook::skill_names(&skill.join(project::SKILL_FILE)).map_err(|_| Refusal::unreadable("a skill"))?;
+                let own = hook::skill_names(&skill.join(project::SKILL_FILE))
+                    .map_err(|error| Refusal::failed(format!("a skill is unreadable ({error})")))?;
                 if own.iter().chain([&subject]).any(|known| known.eq_ignore_ascii_case(name)) {
                     found.push((subject, skill));
                 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use countersign_classify::Rule;
+use countersign_schemas::limits::reports::SARIF_RESULTS;
 use countersign_schemas::{Class, Digest};
 use serde_json::{Value, json};
 
@@ -15,8 +16,7 @@ use crate::{
 };
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-/// GitHub's limits: it refuses a run with more results, or a rule with a longer description.
-const MOST_RESULTS: usize = 25_000;
+/// GitHub refuses a rule with a longer description.
 const DESCRIPTION_CHARACTERS: usize = 1024;
 const MESSAGE_CHARACTERS: usize = 1000;
 
@@ -86,9 +86,9 @@ pub fn log(mut findings: Vec<Finding>, unchecked: &[Failure]) -> Value {
     findings.sort_by_key(|finding| Reverse(finding.severity));
     let notice = |level, text: &str| json!({"level": level, "message": message(text)});
     let mut notices: Vec<_> = unchecked.iter().map(|failure| notice("error", &failure.message)).collect();
-    if findings.len() > MOST_RESULTS {
-        notices.push(notice("warning", &format!("Only the worst {MOST_RESULTS} of {} results fit.", findings.len())));
-        findings.truncate(MOST_RESULTS);
+    if findings.len() > SARIF_RESULTS {
+        notices.push(notice("warning", &format!("Only the worst {SARIF_RESULTS} of {} results fit.", findings.len())));
+        findings.truncate(SARIF_RESULTS);
     }
     let rules: BTreeMap<_, _> = findings.iter().map(|finding| (finding.rule.id, finding.rule)).collect();
     let mut repeats = HashMap::new();

@@ -14,6 +14,7 @@ pub struct Canonical<'a>(Cow<'a, str>);
 impl Canonical<'static> {
     /// Reads one value, as strictly as [`json::parse`].
     pub fn parse(text: &str) -> Result<Self, JsonError> {
+        json::refuse_too_many_values(text, 0)?;
         Self::parse_to_depth(text, limits::JSON_DEPTH)
     }
 
@@ -24,6 +25,7 @@ impl Canonical<'static> {
 
     /// Reads values that follow one another, as in JSON Lines.
     pub fn parse_sequence(text: &str) -> Result<Vec<Self>, JsonError> {
+        json::refuse_too_many_values(text, 0)?;
         Ok(transcode::sequence(text)?.into_iter().map(|text| Self(text.into())).collect())
     }
 
@@ -46,7 +48,7 @@ impl Canonical<'_> {
 
     /// The value as a tree.
     pub fn to_value(&self) -> Value {
-        json::parse(&self.0).expect("canonical text within the depth limit parses")
+        json::parse_any_size(&self.0).expect("canonical text within the depth limit parses")
     }
 
     /// What it says, if it is a string.

@@ -14,7 +14,9 @@ use crate::{
 pub(super) fn one(text: &str, levels: usize) -> Result<String, JsonError> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let canonical = transcode(&mut parser, levels, text.len());
-    canonical.and_then(|canonical| parser.end().map(|()| canonical)).map_err(|error| JsonError::from_parser(&error))
+    canonical
+        .and_then(|canonical| parser.end().map(|()| canonical))
+        .map_err(|error| JsonError::from_parser(&error, text))
 }
 
 pub(super) fn sequence(text: &str) -> Result<Vec<String>, JsonError> {
@@ -25,7 +27,7 @@ pub(super) fn sequence(text: &str) -> Result<Vec<String>, JsonError> {
         }
     }
     let values = serde_json::Deserializer::from_str(text).into_iter();
-    values.map(|next| next.map(|Next(text)| text).map_err(|error| JsonError::from_parser(&error))).collect()
+    values.map(|next| next.map(|Next(text)| text).map_err(|error| JsonError::from_parser(&error, text))).collect()
 }
 
 fn transcode<'de, D: Deserializer<'de>>(parser: D, levels_left: usize, capacity: usize) -> Result<String, D::Error> {

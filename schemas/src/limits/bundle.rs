@@ -1,5 +1,7 @@
 //! Limits on skills, plugins and packages.
 
+use std::time::Duration;
+
 use super::MIB;
 
 /// The most files, links and folders in one bundle.
@@ -20,6 +22,9 @@ pub const EXPANSION_FLOOR_BYTES: usize = 32 * MIB;
 /// The longest path or link target, in bytes.
 pub const PATH_BYTES: usize = 1024;
 
+/// The most bytes of tar headers before one entry, long names and extended attributes included.
+pub const HEADER_BYTES: usize = MIB;
+
 /// The most links that are followed to find where one link ends.
 pub const LINK_HOPS: usize = 40;
 
@@ -35,5 +40,8 @@ pub const QUOTED_LINES: usize = 400;
 /// The most characters of one line that a change quotes.
 pub const QUOTED_LINE_CHARACTERS: usize = 400;
 
-/// The most seconds that one request to a package registry may take.
-pub const REGISTRY_SECONDS: u64 = 300;
+/// How long one request to a package registry may take.
+pub const REGISTRY_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// The most secrets in one config file of a bundle that only their place reveals. With more, its text is not kept.
+pub const MASKED_SETTINGS: usize = 64;

@@ -1,4 +1,4 @@
-//! Limits on comparing two JSON Schemas. A comparison that reaches one is reported as undecided, and never cleared.
+//! Limits on comparing two JSON Schemas or manifests. A comparison that reaches one is reported as undecided, and never cleared.
 
 /// The steps that any comparison may take.
 pub const SCHEMA_STEPS: usize = 20_000;
@@ -23,3 +23,6 @@ pub const WITNESSES_PER_SCHEMA: usize = 16;
 
 /// The most references that a schema may hold and still be given witnesses.
 pub const WITNESS_REFERENCES: usize = 64;
+
+/// The most entries of a manifest's list that are compared by meaning. In a longer one, only equal entries match.
+pub const LIST_ENTRIES: usize = 256;

@@ -14,3 +14,12 @@ pub const HOOK_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How many levels of `sh -c` and the like a hook reads in a shell command. A deeper one is refused.
 pub const SHELL_NESTING: usize = 8;
+
+/// The longest shell command that a hook parses, in bytes. A longer one is refused if it mentions MCP or a package runner.
+pub const SHELL_BYTES: usize = 256 * 1024;
+
+/// The most servers in one client config.
+pub const CONFIG_SERVERS: usize = 1000;
+
+/// The longest front matter that a hook reads for a skill's name, in bytes.
+pub const FRONT_MATTER_BYTES: usize = 256 * 1024;

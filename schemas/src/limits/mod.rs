@@ -1,11 +1,23 @@
-//! Every limit of size, depth, count and time. Input past a limit is refused, never cut short.
+//! Limits on every input. Input past one is refused, never cut short.
+//!
+//! The names here stay. A later release may raise a value, and lowers none that a written ledger depends on, so read
+//! a constant rather than copy its figure. The hidden modules tune an analysis or a report and are no part of the API.
 
 pub mod bundle;
+#[doc(hidden)]
 pub mod classify;
 pub mod launch;
 pub mod ledger;
 pub mod live;
+#[doc(hidden)]
 pub mod reach;
+#[doc(hidden)]
+pub mod reports;
+#[doc(hidden)]
+pub mod secrets;
+#[doc(hidden)]
+pub mod text;
+#[doc(hidden)]
 pub mod watch;
 
 const MIB: usize = 1024 * 1024;
@@ -15,3 +27,15 @@ pub const INPUT_BYTES: usize = 64 * MIB;
 
 /// How deeply arrays and objects may nest in any JSON input.
 pub const JSON_DEPTH: usize = 100;
+
+/// The most values in one JSON or YAML input, and in one snapshot. Each array and object counts, and all that is in it.
+pub const JSON_VALUES: usize = 1_000_000;
+
+/// The most items in one snapshot: tools, prompts, resources, files or fields.
+pub const SNAPSHOT_ITEMS: usize = 100_000;
+
+/// The largest TOML text that is parsed, in bytes.
+pub const TOML_BYTES: usize = MIB;
+
+/// How many times its own size YAML may grow through aliases. A field of front matter that grows more is kept as text.
+pub const YAML_EXPANSION: usize = 4;

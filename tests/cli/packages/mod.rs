@@ -1,7 +1,7 @@
 //! Skills, plugins, packages and manifests, and the gates in front of package managers, commits and pull requests.
 
 mod archives;
-mod fixtures;
+pub mod fixtures;
 mod integrations;
 mod manifests;
 mod node;

@@ -1,16 +1,16 @@
 //! Limits on comparing text. An edit past one of them is never cleared, and is still searched for hostile content.
 
 /// The most changed sentences in one text that are compared with one another.
-pub(super) const CHANGED_SENTENCES: usize = 24;
+pub const CHANGED_SENTENCES: usize = 24;
 
 /// The longest sentence that is compared word by word, in bytes.
-pub(super) const SENTENCE_BYTES: usize = 800;
+pub const SENTENCE_BYTES: usize = 800;
 
 /// The most words of a name that count as approved vocabulary.
-pub(super) const NAME_WORDS: usize = 32;
+pub const NAME_WORDS: usize = 32;
 
 /// The longest quotation or emphasis that is recognised as one, in bytes.
-pub(super) const QUOTATION_BYTES: usize = 400;
+pub const QUOTATION_BYTES: usize = 400;
 
 /// The widest run of white space before more text, in columns, that does not count as hiding it. A line break is 20.
-pub(super) const BLANK_RUN_WIDTH: usize = 400;
+pub const BLANK_RUN_WIDTH: usize = 400;
