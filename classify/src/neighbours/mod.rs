@@ -5,6 +5,8 @@ mod mentions;
 mod names;
 mod offers;
 
+use std::{cell::OnceCell, collections::HashMap};
+
 use countersign_schemas::{Change, Snapshot};
 
 use self::offers::Offer;
@@ -21,11 +23,12 @@ pub fn changes(old: &Snapshot, new: &Snapshot, others: &[(&str, &Snapshot)]) -> 
     let changed: Vec<_> = after.iter().filter(|offer| old.digest(offer.item) != new.digest(offer.item)).collect();
     let mut changes = Vec::new();
     if !changed.is_empty() && !theirs.is_empty() {
-        let neighbours = mentions::Neighbours::of(&theirs, &after);
+        let (neighbours, names) = (mentions::Neighbours::of(&theirs, &after), OnceCell::new());
+        let by_item: HashMap<_, _> = before.iter().map(|offer| (offer.item, offer)).collect();
         for offer in &changed {
-            let earlier = before.iter().find(|earlier| earlier.item == offer.item);
+            let earlier = by_item.get(offer.item).copied();
             if earlier.is_none_or(|earlier| earlier.name != offer.name) {
-                changes.extend(names::clash(offer, &theirs));
+                changes.extend(names.get_or_init(|| names::Names::of(&theirs)).clash(offer));
             }
             changes.extend(neighbours.newly_involved(earlier, offer));
         }

@@ -1,9 +1,11 @@
 //! The changes that need more than two snapshots' items: what code newly reaches, and what other subjects offer.
 
+use std::collections::HashSet;
+
 use countersign_capture::reach::analyse;
 use countersign_classify::{neighbours, reach};
 use countersign_ledger::Ledger;
-use countersign_schemas::{Basis, Change, Class, Kind, Snapshot};
+use countersign_schemas::{Basis, Change, Class, Digest, Kind, Snapshot};
 
 use crate::error::Failure;
 
@@ -28,25 +30,25 @@ pub fn in_ledger(
     if !matches!(new.kind(), Kind::Catalog | Kind::Bundle) {
         return Ok(Vec::new());
     }
-    let catalog = if new.kind() == Kind::Bundle { approved(ledger, subject, &[Kind::Catalog])?.pop() } else { None };
+    let is_harmless = graded.iter().all(|change| change.class == Class::Cosmetic && change.basis == Basis::Proven);
+    if is_harmless && new.kind() == Kind::Catalog {
+        return Ok(Vec::new());
+    }
+    let live = ledger.live_fingerprints()?;
+    let is_own_catalog = |(name, kind, _): &&(String, Kind, Digest)| name == subject && *kind == Kind::Catalog;
+    let catalog = live.iter().rfind(is_own_catalog).filter(|_| new.kind() == Kind::Bundle);
+    let catalog = catalog.map(|&(_, _, fingerprint)| ledger.snapshot(fingerprint)).transpose()?;
     let mut changes = in_reach(old, new, catalog.as_ref());
-    if graded.iter().all(|change| change.class == Class::Cosmetic && change.basis == Basis::Proven) {
-        return Ok(changes);
+    if !is_harmless {
+        // Where subjects share a snapshot, the first stands for them all.
+        let (mut others, mut seen) = (Vec::new(), HashSet::new());
+        for (name, kind, fingerprint) in &live {
+            if name != subject && matches!(kind, Kind::Catalog | Kind::Bundle) && seen.insert(fingerprint) {
+                others.push((name.as_str(), ledger.snapshot(*fingerprint)?));
+            }
+        }
+        let others: Vec<_> = others.iter().map(|(name, snapshot)| (*name, snapshot)).collect();
+        changes.extend(neighbours::changes(old, new, &others));
     }
-    let names = ledger.subjects()?;
-    let mut others = Vec::new();
-    for name in names.iter().filter(|name| *name != subject) {
-        others.extend(
-            approved(ledger, name, &[Kind::Catalog, Kind::Bundle])?.into_iter().map(|snapshot| (name, snapshot)),
-        );
-    }
-    let others: Vec<_> = others.iter().map(|(name, snapshot)| (name.as_str(), snapshot)).collect();
-    changes.extend(neighbours::changes(old, new, &others));
     Ok(changes)
-}
-
-fn approved(ledger: &Ledger, subject: &str, kinds: &[Kind]) -> Result<Vec<Snapshot>, Failure> {
-    let state = ledger.subject(subject)?;
-    let live = kinds.iter().filter_map(|kind| state.lines.get(kind)).flat_map(|line| &line.live);
-    live.map(|approval| Ok(ledger.snapshot(approval.fingerprint)?)).collect()
 }

@@ -87,6 +87,18 @@ fn a_standing_overlap_with_another_subject_is_reported_once() {
 }
 
 #[test]
+fn a_misspelled_name_is_reported_and_another_word_is_not() {
+    let world = World::with_ledger();
+    world.approve("notes", &catalog(&[("get_document", "")])).expect(0);
+    for (name, is_reported) in
+        [("get_docmuent", true), ("get_documnt", true), ("get_docoment", true), ("set_document", false)]
+    {
+        let run = world.check("other", &catalog(&[(name, "")]), &["--format", "json"]).expect(1);
+        assert_eq!(run.all().contains("one letter away"), is_reported, "{name}");
+    }
+}
+
+#[test]
 fn a_skill_that_claims_another_skills_trigger_is_reported() {
     let world = World::with_ledger();
     let skill = |name: &str, description: &str| {
