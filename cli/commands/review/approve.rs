@@ -6,14 +6,17 @@ use countersign_schemas::{Change, Class, Digest, Kind, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::targets::{Target, TargetArgs};
+use super::{
+    outcome,
+    targets::{Target, TargetArgs},
+};
 use crate::{
     approval::{Draft, Signature, Terms},
     commands::triage::{self, Detected},
     context::Context,
     error::{Exit, Failure, Outcome},
     gate,
-    output::{self, Format, Line, Page, Style},
+    output::{self, Format, Line},
     render::{self, changes::Detail},
     signing,
     source::Captured,
@@ -192,7 +195,7 @@ impl Sitting<'_> {
                 None
             }
         };
-        self.context.show(&outcome_page(&draft, signature.as_ref(), &terms))?;
+        self.context.show(&outcome::page(&draft, signature.as_ref(), &terms, self.detected))?;
         for id in &resolved {
             self.context.show(&Line::indented(2).plain(format!("resolves detection {}", id.short())).into())?;
         }
@@ -248,40 +251,6 @@ impl Sitting<'_> {
         resolved.extend(resolutions.iter().map(|dispose| dispose.detection));
         draft.sign(self.ledger, terms, resolutions.into_iter().map(Statement::Dispose).collect(), &key)
     }
-}
-
-fn outcome_page(draft: &Draft, signature: Option<&Signature>, terms: &Terms) -> Page {
-    let (verdict, keep) = (&draft.verdict, terms.keep);
-    let what = format!(" {} ({}) {}", verdict.subject, verdict.kind, verdict.fingerprint);
-    let Some(signature) = signature else {
-        return Line::new().styled(Style::Warn, "Not approved:").plain(what).into();
-    };
-    let word = match signature.outcome {
-        Tally::Unchanged => "Already approved:",
-        Tally::Applied => "Approved",
-        _ if signature.entry.is_none() => "Already signed:",
-        _ => "Signed",
-    };
-    let mut page = Page::from(Line::new().styled(Style::Good, word).plain(what).unwrapped());
-    page.lines.extend(signature.entry.map(render::written));
-    let joined = verdict.pending().or(verdict.line.approval_of(verdict.fingerprint));
-    let joined_end = joined.and_then(|votes| votes.until).filter(|&until| until > Utc::now());
-    if let Some(until) = terms.until.or(joined_end) {
-        page.push(Line::indented(2).dim(format!("until {}", render::when(until))));
-    }
-    if keep && signature.entry.is_some() {
-        page.push(Line::indented(2).dim("its other approved versions stay approved"));
-    }
-    if let Tally::Pending { votes, quorum } = signature.outcome {
-        page.push(
-            Line::indented(2).styled(Style::Warn, format!("{votes} of {quorum} signatures: it does not pass yet")),
-        );
-        page.next(
-            "Another approver runs:",
-            &super::status::seconding_command(&verdict.subject, verdict.fingerprint, keep),
-        );
-    }
-    page
 }
 
 fn parse_fingerprint(text: &str) -> Result<Digest, countersign_schemas::DigestError> {

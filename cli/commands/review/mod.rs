@@ -4,6 +4,7 @@ mod approve;
 mod check;
 mod diff;
 mod fingerprint;
+mod outcome;
 mod status;
 mod targets;
 

@@ -1,16 +1,14 @@
 //! Finds the entries that an earlier git revision has and the checkout lacks. Signatures cannot show a deletion.
 
-use std::{
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::process::{Command, Stdio};
 
-use countersign_ledger::Problem;
+use countersign_ledger::{Ledger, Problem};
 use countersign_schemas::Digest;
 
 use crate::error::Failure;
 
-pub fn entries_gone(ledger_dir: &Path, revision: &str) -> Result<Vec<Problem>, Failure> {
+pub fn entries_gone(ledger: &Ledger, revision: &str) -> Result<Vec<Problem>, Failure> {
+    let ledger_dir = ledger.dir();
     // A link could point at a folder that the revision never had, and then nothing would seem to be gone.
     if ledger_dir.is_symlink() {
         return Err(Failure::about(ledger_dir.display(), "--since cannot compare a ledger that is behind a link"));
@@ -20,7 +18,7 @@ pub fn entries_gone(ledger_dir: &Path, revision: &str) -> Result<Vec<Problem>, F
             .hint("a shallow clone may lack it; fetch it with `git fetch`")
     };
     let (Some(parent), Some(folder)) = (ledger_dir.parent(), ledger_dir.file_name()) else {
-        return Err(unknown("the ledger's folder has no name".into()));
+        return Err(Failure::about(ledger_dir.display(), "--since needs COUNTERSIGN_DIR to end in the folder's name"));
     };
     // From outside the folder, which a submodule could have replaced.
     let git = || {
@@ -30,16 +28,30 @@ pub fn entries_gone(ledger_dir: &Path, revision: &str) -> Result<Vec<Problem>, F
     };
     let commit = run(git().args(["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]))
         .map_err(unknown)?;
-    let listing =
-        run(git().args(["ls-tree", "-r", "-z", "--name-only", commit.trim(), "--"]).arg(folder)).map_err(unknown)?;
-    let files = listing.split('\0').filter_map(|path| Some(path.split_once('/')?.1)).filter(|file| is_entry(file));
-    let gone = files.filter(|file| ledger_dir.join(file).symlink_metadata().is_err()).map(|file| {
-        let path = ledger_dir.join(file).display().to_string();
-        let quoted = shlex::try_quote(&path).unwrap_or_default();
-        let remedy = format!("git checkout {} -- {quoted}", commit.trim());
-        Problem::new(file, format!("{revision} has this entry, and it is gone"), remedy)
-    });
-    Ok(gone.collect())
+    let commit = commit.trim();
+    let list = || {
+        let mut command = git();
+        command.args(["ls-tree", "-r", "-z", "--name-only", commit]);
+        command
+    };
+    let here = run(list().arg("--").arg(folder)).map_err(unknown)?;
+    let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+    let place = |file: &str| quote(&ledger_dir.join(file).display().to_string());
+    let files = here.split('\0').filter_map(|path| Some(path.split_once('/')?.1)).filter(|file| is_entry(file));
+    let mut remedies: Vec<_> = files.map(|file| (file, format!("git checkout {commit} -- {}", place(file)))).collect();
+
+    // A copy in a new, nearer folder would otherwise have nothing to be compared with.
+    let everywhere = if remedies.is_empty() { run(list().arg("--full-tree")).map_err(unknown)? } else { String::new() };
+    let first_entry = format!("log/{}.json", ledger.id().hex());
+    for earlier_dir in everywhere.split('\0').filter_map(|path| path.strip_suffix(&first_entry)) {
+        let files = everywhere.split('\0').filter_map(|path| path.strip_prefix(earlier_dir));
+        let restore = |file| format!("git show {} > {}", quote(&format!("{commit}:{earlier_dir}{file}")), place(file));
+        remedies.extend(files.filter(|file| is_entry(file)).map(|file| (file, restore(file))));
+    }
+    let gone = remedies.into_iter().filter(|(file, _)| ledger_dir.join(file).symlink_metadata().is_err());
+    Ok(gone
+        .map(|(file, remedy)| Problem::new(file, format!("{revision} has this entry, and it is gone"), remedy))
+        .collect())
 }
 
 fn is_entry(file: &str) -> bool {

@@ -109,3 +109,28 @@ fn a_checkout_with_autocrlf_verifies_and_merges_back() {
     main.cs("verify --since HEAD~1").expect(0);
     main.serve("notes", 2).expect(0);
 }
+
+#[test]
+#[cfg(unix)]
+fn verify_since_compares_a_copy_in_a_nearer_folder_with_the_original() {
+    use crate::support::{BINARY, Run};
+
+    let world = project();
+    let id = world.ledger_id();
+    for folder in ["log", "snapshots"] {
+        for file in fs::read_dir(world.project().join(".countersign").join(folder)).unwrap().map(Result::unwrap) {
+            let copy = format!("app/.countersign/{folder}/{}", file.file_name().display());
+            world.write(copy, fs::read(file.path()).unwrap());
+        }
+    }
+    world.cs("revoke notes --note leaks").expect(0);
+    world.commit();
+    let in_app = |program: &str, args: &[&str]| {
+        let mut command = world.program(program);
+        Run::of(command.args(args).current_dir(world.project().join("app")).env("COUNTERSIGN_ROOT", &id))
+    };
+    let verify = || in_app(BINARY, &["verify", "--since", "HEAD", "--format", "json"]);
+    let report = verify().expect(3).says("it is gone").json("verify");
+    in_app("sh", &["-c", report["problems"][0]["remedy"].as_str().unwrap()]).expect(0);
+    verify().expect(0);
+}

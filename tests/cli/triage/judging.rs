@@ -107,8 +107,14 @@ fn a_detection_stays_open_until_the_quorum_is_reached() {
         world.run(["approve", "--detection", &id, "--yes"]).says("1 of 2");
         assert_eq!(shown(&world, &id)["status"], "new");
     }
-    crate::support::Run::of(world.command(["approve", "--detection", &id, "--yes"]).env("COUNTERSIGN_KEY", key))
-        .expect(0);
+    let second = |args: &[&str]| crate::support::Run::of(world.command(args).env("COUNTERSIGN_KEY", &key)).expect(0);
+    second(&["approve", "--detection", &id, "--yes"]);
+    assert_eq!(shown(&world, &id)["status"], "resolved");
+
+    let id = record(&world, "files", &expanded("list"), &[]);
+    let part = world.run(["approve", "--detection", &id, "--except", "read", "--yes"]).expect(0);
+    let printed = part.stdout.split_once("Another approver runs: countersign ").unwrap().1;
+    second(&Vec::from_iter(printed.split_whitespace().chain(["--yes"])));
     assert_eq!(shown(&world, &id)["status"], "resolved");
 }
 
