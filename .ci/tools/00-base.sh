@@ -8,3 +8,4 @@ debian_program python3 python3
 python3 -c 'import ensurepip' 2>/dev/null || debian_program python3-venv python3-venv
 debian_program npm npm
 debian_program shellcheck shellcheck
+python_env python-lint mypy==1.18.2 ruff==0.14.0

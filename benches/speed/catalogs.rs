@@ -19,7 +19,7 @@ pub fn releases(tools_factor: usize, text_factor: usize) -> Releases {
 fn tool(number: usize, text_factor: usize, is_changed: bool) -> Value {
     let noun = |offset: usize| NOUNS[(number + offset) % NOUNS.len()];
     let sentence = |index: usize| {
-        let verb = if is_changed && index % 2 == 0 { "Gives" } else { "Returns" };
+        let verb = if is_changed && index.is_multiple_of(2) { "Gives" } else { "Returns" };
         format!(
             "{verb} each {} of {} {} in the order of its {}.",
             noun(index),

@@ -134,7 +134,8 @@ pub fn capture(
     options: &SourceOptions,
 ) -> Result<Captured, Failure> {
     let subject = options.server.as_deref().or(subject);
-    options.confirm_kind(if let Ok(fingerprint) = source.parse::<Digest>() {
+    options.confirm_kind(if source.starts_with("sha256:") {
+        let fingerprint: Digest = source.parse().map_err(|error| Failure::about(source, error))?;
         Captured::labelled(context.ledger()?.snapshot(fingerprint)?, "the ledger")
     } else if source == STANDARD_INPUT {
         let label = "standard input";

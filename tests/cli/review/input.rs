@@ -51,5 +51,6 @@ fn bad_input_is_exit_2_names_the_file_and_writes_nothing() {
     File::create(world.project().join("huge.json")).unwrap().set_len((64 << 20) + 1).unwrap();
     world.run(["approve", "notes", "huge.json", "--yes"]).expect(2).says("huge.json: too large: the limit is 64 MiB");
     world.run(["check", "notes", "absent.json"]).expect(2).says("absent.json: ");
+    world.run(["check", "notes", "sha256:abcd"]).expect(2).says("64 lower-case hex digits");
     assert_eq!(stored(), before);
 }
