@@ -101,5 +101,9 @@ pub fn to_json(catalog: &Snapshot) -> Value {
             file.insert(field.into(), value.clone());
         }
     }
+    // At the top, these fields would be taken for those of a JSON-RPC reply.
+    if file.contains_key("error") || file.contains_key("result") {
+        return serde_json::json!({"result": file});
+    }
     Value::Object(file)
 }

@@ -76,7 +76,7 @@ fn collect(script: &str, levels_left: usize, found: &mut Vec<Launch>) -> Result<
 fn commands(script: &str) -> Option<Vec<Vec<String>>> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let tree = parser.parse(script, None)?;
+    let tree = parser.parse(crate::bash::for_grammar(script), None)?;
     let word = |node: Node| {
         // Copying a substitution at every level of its nesting would take quadratic time.
         if node.descendant_count() > 64 {
@@ -123,6 +123,8 @@ mod tests {
     fn a_command_is_found_wherever_the_shell_would_run_it() {
         let scripts = [
             "npx -y notes",
+            "cd x\n\\npx -y notes",
+            "cd x\n\\\nnpx -y notes",
             "cd x && A=1 npx '-y' \"notes\" >log 2>&1 &",
             "echo $(timeout 5 env A=1 npx -y notes)",
             "if true; then cat in | npx -y \\\n notes; fi",

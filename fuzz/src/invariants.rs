@@ -1,0 +1,37 @@
+//! What must hold of every snapshot, and of every pair, whichever reader made them.
+
+use countersign_classify::{Rule, diff, patch};
+use countersign_schemas::{Change, Kind, Snapshot, SnapshotFile, canonical};
+use serde_json::Value;
+
+/// It survives being stored, is silent against itself, and can be shown as a first approval.
+pub fn sound(snapshot: &Snapshot) {
+    let stored = SnapshotFile::read(&SnapshotFile::write(snapshot)).expect("a written snapshot reads back");
+    assert!(stored.items().eq(snapshot.items()), "storing changed an item");
+    assert!(graded(snapshot, &stored).is_empty(), "storing changed the fingerprint");
+    graded(&Snapshot::empty(snapshot.kind()), snapshot);
+}
+
+/// The changes from `old` to `new`, once it is certain that they miss no difference.
+pub fn graded(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+    let changes = diff(old, new);
+    assert_eq!(changes.is_empty(), old.fingerprint() == new.fingerprint(), "{changes:#?}");
+    for change in &changes {
+        assert!(Rule::find(&change.rule).is_some(), "no such rule: {change:#?}");
+        assert!(change.pointer.is_empty() || change.pointer.starts_with('/'), "no JSON pointer: {change:#?}");
+    }
+    if old.kind() == Kind::Catalog {
+        for key in old.keys().filter(|key| new.digest(key).is_some_and(|digest| Some(digest) != old.digest(key))) {
+            assert!(changes.iter().any(|change| change.item == key), "{key:?} changed unreported: {changes:#?}");
+        }
+    }
+    let mut patched = items(old);
+    let steps: json_patch::Patch = serde_json::from_value(patch(old, new)).expect("the patch is RFC 6902");
+    json_patch::patch(&mut patched, &steps).expect("the patch applies");
+    assert_eq!(canonical::to_string(&patched), canonical::to_string(&items(new)), "the patch leads elsewhere");
+    changes
+}
+
+fn items(snapshot: &Snapshot) -> Value {
+    snapshot.items().map(|(key, value)| (key, value.clone())).collect()
+}

@@ -1,0 +1,48 @@
+//! The fuzz targets, as plain functions that panic when an invariant breaks.
+//!
+//! libFuzzer drives them through `targets/`, and `tests/fuzz` in the main package includes this module.
+
+mod bundles;
+mod catalogs;
+mod classifier;
+mod clients;
+mod invariants;
+mod ledger;
+mod seeds;
+
+/// A function to fuzz, and the inputs to start from.
+pub struct Target {
+    /// The name of its binary and of its corpus folder.
+    pub name: &'static str,
+    /// Checks one input, and says whether the reader accepted it.
+    pub run: fn(&[u8]) -> bool,
+    /// Inputs that the reader accepts.
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+/// Every target.
+pub const TARGETS: &[Target] = &[
+    Target { name: "archive", run: bundles::archive, seeds: seeds::archives },
+    Target { name: "catalog", run: catalogs::catalog, seeds: seeds::catalogs },
+    Target { name: "classifier", run: classifier::items, seeds: seeds::rule_examples },
+    Target { name: "config", run: clients::config, seeds: seeds::configs },
+    Target { name: "entry", run: ledger::entry, seeds: seeds::entries },
+    Target { name: "front_matter", run: bundles::front_matter, seeds: seeds::skills },
+    Target { name: "hook", run: clients::hook, seeds: seeds::hook_inputs },
+    Target { name: "json", run: catalogs::json, seeds: seeds::json },
+    Target { name: "manifest", run: classifier::manifests, seeds: seeds::manifests },
+    Target { name: "reach", run: bundles::reach, seeds: seeds::programs },
+    Target { name: "secrets", run: clients::secrets, seeds: seeds::secrets },
+    Target { name: "shell", run: clients::shell, seeds: seeds::scripts },
+    Target { name: "snapshot", run: ledger::snapshot, seeds: seeds::snapshots },
+    Target { name: "sse", run: catalogs::event_stream, seeds: seeds::event_streams },
+    Target { name: "text", run: classifier::descriptions, seeds: seeds::descriptions },
+];
+
+/// Stands between the parts of an input that has several, such as an old and a new version.
+const PART: &str = "\n=>\n";
+
+/// The target called `name`.
+pub fn target(name: &str) -> &'static Target {
+    TARGETS.iter().find(|target| target.name == name).expect("a name in TARGETS")
+}
