@@ -22,6 +22,9 @@ pub enum SnapshotError {
     /// An item nests deeper than [`limits::JSON_DEPTH`].
     #[error("{0:?} is nested more than {depth} levels deep", depth = limits::JSON_DEPTH)]
     TooDeep(String),
+    /// An item is larger than [`limits::ITEM_BYTES`].
+    #[error("{0:.100} is too large: the limit for one item is {size} MiB", size = limits::ITEM_BYTES >> 20)]
+    ItemTooLarge(String),
     /// There are more than [`limits::SNAPSHOT_ITEMS`] items.
     #[error("too large: the limit is {} items", limits::SNAPSHOT_ITEMS)]
     TooManyItems,
@@ -190,6 +193,9 @@ impl SnapshotBuilder {
 
     /// Like [`insert`](Self::insert), for a value that is already canonical text.
     pub fn insert_canonical(&mut self, key: String, canonical: Canonical<'_>) -> Result<(), SnapshotError> {
+        if canonical.as_str().len() > limits::ITEM_BYTES && self.kind != Kind::Document {
+            return Err(SnapshotError::ItemTooLarge(format!("{key:?}")));
+        }
         self.make_room(canonical.as_str())?;
         match self.items.entry(key) {
             Entry::Occupied(taken) => Err(SnapshotError::DuplicateItem(taken.key().clone())),

@@ -34,6 +34,9 @@ pub const JSON_VALUES: usize = 1_000_000;
 /// The most items in one snapshot: tools, prompts, resources, files or fields.
 pub const SNAPSHOT_ITEMS: usize = 100_000;
 
+/// The largest item of a snapshot, such as one tool, as canonical JSON. A watched document is exempt.
+pub const ITEM_BYTES: usize = 4 * MIB;
+
 /// The largest TOML text that is parsed, in bytes.
 pub const TOML_BYTES: usize = MIB;
 

@@ -23,3 +23,6 @@ pub const STEPS_PER_EXPRESSION: usize = 400;
 
 /// How many tools and scripts are traced. Each trace covers the whole program.
 pub const ENTRIES: usize = 2000;
+
+/// How many expressions of one bundle are read before its remaining files become gaps.
+pub const EXPRESSIONS: usize = 2_000_000;

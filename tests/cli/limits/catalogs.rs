@@ -1,4 +1,4 @@
-use countersign_schemas::limits::{JSON_VALUES, SNAPSHOT_ITEMS};
+use countersign_schemas::limits::{ITEM_BYTES, JSON_VALUES, SNAPSHOT_ITEMS};
 
 use super::{TOO_MANY_VALUES, assert_refused, capped, crowd, repeated, write_huge};
 use crate::support::World;
@@ -30,6 +30,12 @@ fn too_many_values_are_refused_before_they_are_built() {
 fn values_count_across_the_pages_of_a_catalog() {
     let page = |name| format!("data: [{{\"name\":\"{name}\",\"x\":[{}]}}]\n\n", repeated("0", JSON_VALUES / 2));
     assert_refused("reply.txt", page("a") + &page("b"), TOO_MANY_VALUES);
+}
+
+#[test]
+fn one_huge_description_is_refused() {
+    let tools = format!(r#"[{{"name":"read","description":"{}"}}]"#, "a ".repeat(ITEM_BYTES / 2));
+    assert_refused("tools.json", tools, r#""tool/read" is too large: the limit for one item is 4 MiB"#);
 }
 
 #[test]

@@ -24,13 +24,23 @@ use super::{
 
 /// Below this many bytes, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 48 * 1024;
-/// A syntax tree is many times the size of its text, so only this many are alive at once.
-const TREES_AT_ONCE: usize = 32;
+/// A syntax tree is many times the size of its text, so only the trees of this much text are alive at once.
+const BATCH_BYTES: usize = 1024 * 1024;
 
 pub(super) fn lower<'a>(files: &'a [Code<'a>], gaps: &mut Vec<Gap>) -> Program<'a> {
+    lower_within(files, limits::EXPRESSIONS, gaps)
+}
+
+fn lower_within<'a>(files: &'a [Code<'a>], most_expressions: usize, gaps: &mut Vec<Gap>) -> Program<'a> {
     let mut program = Program::default();
     let mut scopes = Vec::new();
-    for batch in files.chunks(TREES_AT_ONCE) {
+    for batch in batches(files) {
+        if program.exprs.len() > most_expressions {
+            let gap =
+                |code: &Code| Gap::new(Place::new(code.path, 1), GapReason::Limit, "the bundle has too much code");
+            gaps.extend(batch.iter().map(gap));
+            continue;
+        }
         let bytes = batch.iter().map(|code| code.text.len());
         let beside_largest = bytes.clone().sum::<usize>() - bytes.max().unwrap_or(0);
         let trees: Vec<_> = if beside_largest < PARALLEL_BYTES {
@@ -66,6 +76,19 @@ pub(super) fn lower<'a>(files: &'a [Code<'a>], gaps: &mut Vec<Gap>) -> Program<'
     program
 }
 
+/// Runs of files that fit [`BATCH_BYTES`] together. A larger file stands alone.
+fn batches<'a>(mut files: &'a [Code<'a>]) -> impl Iterator<Item = &'a [Code<'a>]> {
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let fitting = files.iter().take_while(|code| {
+            bytes += code.text.len();
+            bytes <= BATCH_BYTES
+        });
+        let length = fitting.count().max(1);
+        files.split_off(..length)
+    })
+}
+
 fn parse(code: &Code) -> Option<Tree> {
     let grammar = match code.language {
         Language::Python => tree_sitter_python::LANGUAGE,
@@ -76,7 +99,10 @@ fn parse(code: &Code) -> Option<Tree> {
     };
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
-    parser.parse(code.text.as_bytes(), None)
+    match code.language {
+        Language::Shell => parser.parse(crate::bash::for_grammar(&code.text), None),
+        _ => parser.parse(code.text.as_bytes(), None),
+    }
 }
 
 /// Counting calls, not characters, keeps a long string from looking like minified code.
@@ -85,4 +111,20 @@ fn crowded_line(program: &Program, first_expr: usize) -> Option<u32> {
     let mut lines: Vec<u32> = calls.map(|expr| expr.line).collect();
     lines.sort_unstable();
     lines.chunk_by(|left, right| left == right).find(|run| run.len() >= limits::CALLS_ON_A_LINE).map(|run| run[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_past_the_limit_of_expressions_are_gaps() {
+        let code = |path, text: String| Code { path, language: Language::Python, text: text.into() };
+        let files =
+            [code("a.py", "f(g())".into()), code("b.py", "#".repeat(BATCH_BYTES + 1)), code("c.py", "h()".into())];
+        let mut gaps = Vec::new();
+        lower_within(&files, 1, &mut gaps);
+        let found: Vec<_> = gaps.iter().map(|gap| (&*gap.place.file, gap.reason)).collect();
+        assert_eq!(found, [("b.py", GapReason::Limit), ("c.py", GapReason::Limit)]);
+    }
 }

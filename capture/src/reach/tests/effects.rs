@@ -184,3 +184,9 @@ fn known_dependencies_count_and_are_marked() {
     assert_eq!(summary(&reach.uses), "environment, file-read, network");
     assert_eq!(summary(&reach.development_uses), "subprocess");
 }
+
+#[test]
+fn a_line_that_starts_with_a_backslash_is_a_command_of_its_own() {
+    let reach = reach(&[("a.sh", "echo a\n\\rm -r /x\necho b\n\\\ncurl https://a.test\n")]);
+    assert_eq!(summary(&reach.uses), "file-write /x, network a.test, subprocess curl");
+}
