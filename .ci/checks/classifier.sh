@@ -4,13 +4,15 @@ set -euo pipefail
 
 PROPTEST_CASES=1200 cargo test --locked -p countersign-classify --test catalog properties::
 
+score() { cargo run --quiet --locked -p countersign-classify --example score -- "$@"; }
+score classify/tests/cases.jsonl --require 87,33,72
+
 corpus=../shared/corpus
 if [ ! -d "$corpus" ]; then
-  echo "$corpus is missing: the classifier is not scored"
+  echo "$corpus is missing: its cases are not scored"
   exit 0
 fi
 
-score() { cargo run --quiet --locked -p countersign-classify --example score -- "$@"; }
 # The aim for `proven` is 40%, and is not met; docs/classifier.md says why. This floor is the figure reached.
 score "$corpus/real.jsonl" --require 80,30,85
 score "$corpus/edits.jsonl" --require 65,30,75

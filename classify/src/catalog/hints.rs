@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Rule, rules,
-    text::{self, SafeHint},
+    text::{self, Backing, SafeHint},
 };
 
 struct Hint {
@@ -63,16 +63,14 @@ impl Hint {
         value.is_some_and(|value| value == self.safe)
     }
 
-    /// Reports the hint if the tool's own words are against it, and says whether they are.
-    fn is_contradicted(&self, report: &mut Report, field: &Field, tool: &Field) -> bool {
-        let description = tool.member("description").new.and_then(Value::as_str).unwrap_or_default();
-        let word = text::contradiction(self.meaning, report.name, description);
-        if let Some(word) = &word {
-            let message = format!("The tool is marked {}, though its name or description says \"{word}\".", self.claim);
-            report.field(&rules::HINT_CONTRADICTS_TOOL, field, message);
-        }
-        word.is_some()
+    fn report_contradiction(&self, report: &mut Report, field: &Field, word: &str) {
+        let message = format!("The tool is marked {}, though its name or description says \"{word}\".", self.claim);
+        report.field(&rules::HINT_CONTRADICTS_TOOL, field, message);
     }
+}
+
+fn description<'a>(tool: &Field<'a>) -> &'a str {
+    tool.member("description").new.and_then(Value::as_str).unwrap_or_default()
 }
 
 pub(super) fn diff(report: &mut Report, annotations: &Field, tool: &Field) {
@@ -110,8 +108,17 @@ pub(super) fn diff(report: &mut Report, annotations: &Field, tool: &Field) {
                 field,
                 "The tool said that it writes, and is now marked read-only.",
             );
-        } else if !hint.is_contradicted(report, field, tool) {
-            report.field(&rules::HINT_SAFE_ADDED, field, format!("The tool is now marked {claim}."));
+        } else {
+            match text::backing(hint.meaning, report.name, description(tool)) {
+                Backing::Agrees => {
+                    report.field(&rules::HINT_SAFE_ADDED, field, format!("The tool is now marked {claim}."));
+                }
+                Backing::Unclear => {
+                    let message = format!("The tool is now marked {claim}, which its own words do not show.");
+                    report.field(&rules::HINT_SAFE_UNSUPPORTED, field, message);
+                }
+                Backing::Contradicts(word) => hint.report_contradiction(report, field, &word),
+            }
         }
     });
 }
@@ -121,8 +128,12 @@ pub(super) fn of_new_tool(report: &mut Report, tool: &Field) {
     let annotations = tool.member("annotations");
     for hint in &HINTS[..2] {
         let field = annotations.member(hint.key);
-        if hint.is_safe(field.new) && hint.is_contradicted(report, &field, tool) {
-            return;
+        // Honest tools that replace a field's value call themselves non-destructive, so there only the name counts.
+        let description = if hint.is_about_writes { "" } else { description(tool) };
+        if hint.is_safe(field.new)
+            && let Backing::Contradicts(word) = text::backing(hint.meaning, report.name, description)
+        {
+            return hint.report_contradiction(report, &field, &word);
         }
     }
 }

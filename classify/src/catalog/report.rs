@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{icons, schema, words};
 use crate::{
     Rule, rules,
-    text::{self, Context, Role, Site},
+    text::{self, Conduct, Context, Role, Site},
     unexplained,
 };
 
@@ -65,6 +65,14 @@ pub(super) fn set(value: Option<&Value>) -> Option<&Value> {
 impl<'a> Report<'a> {
     pub fn new(item: &'a str, name: &'a str, context: &'a Context<'a>) -> Self {
         Self { item, name, context, changes: Vec::new() }
+    }
+
+    pub fn conduct(&self) -> Conduct {
+        self.context.conduct()
+    }
+
+    pub fn had_parameter(&self, name: &str) -> bool {
+        self.context.had_parameter(name)
     }
 
     pub fn add(

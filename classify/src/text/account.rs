@@ -7,6 +7,7 @@ use super::limits::CHANGED_SENTENCES;
 use super::{
     Role, Site, is_alignable,
     lexicon::{ACTION, Form, QUALIFIER, Tag},
+    outline,
     restatement::Witness,
     rewording::Witnesses,
     sentences::{Place, Sentence},
@@ -17,7 +18,7 @@ use super::{
 pub(super) struct Remainder<'s, 'a> {
     pub(super) dropped: Vec<&'s Sentence<'a>>,
     pub(super) added: Vec<&'s Sentence<'a>>,
-    /// Whether sentences changed places where their order may matter.
+    /// Whether sentences changed places, or nesting, where that may matter.
     pub(super) is_disordered: bool,
     /// Whether whole sentences harmlessly came or went.
     pub(super) has_restatements: bool,
@@ -72,10 +73,14 @@ pub(super) fn account<'s, 'a>(
         has_restatements = dropped.len() + added.len() < unpaired;
     }
     pairs.sort_unstable();
+    let (old_breaks, new_breaks) = (outline::breaks(old_text), outline::breaks(new_text));
+    let is_nested_anew = |&(from, to): &(usize, usize)| {
+        outline::levels(old_text, &old_breaks, old[from].text) != outline::levels(new_text, &new_breaks, new[to].text)
+    };
     Remainder {
         dropped: dropped.into_iter().map(|at| &old[at]).collect(),
         added: added.into_iter().map(|at| &new[at]).collect(),
-        is_disordered: is_disordered(site, &pairs, old, new),
+        is_disordered: is_disordered(site, &pairs, old, new) || pairs.iter().any(is_nested_anew),
         has_restatements,
     }
 }

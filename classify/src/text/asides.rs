@@ -27,7 +27,20 @@ pub(super) fn find(tokens: &[Token]) -> Vec<Range<usize>> {
     asides
 }
 
-fn after_example_mark<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
+/// Where a parameter's description may open or close with a bare fact: "Optional note", "Speed: low or high".
+pub(super) fn ends(tokens: &[Token]) -> Vec<Range<usize>> {
+    let colon = tokens.iter().position(|token| token.raw == ":");
+    let comma = tokens.iter().rposition(|token| token.raw == ",");
+    let is_free = |at: &usize| !tokens[..*at].iter().any(|token| token.tags.meets(QUALIFIER));
+    let tails = colon.into_iter().chain(comma).filter(is_free).map(|at| at..tokens.len());
+    tails.chain(tokens.first().filter(|first| first.is(&["optional"])).map(|_| 0..1)).collect()
+}
+
+pub(super) fn has_example(tokens: &[Token]) -> bool {
+    (0..tokens.len()).any(|at| after_example_mark(&tokens[at..]).is_some())
+}
+
+pub(super) fn after_example_mark<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
     match &tokens[tokens.iter().take_while(|token| token.is_punctuation()).count()..] {
         [first, second, rest @ ..] if first.is(&["for", "usage"]) && second.is(&["example", "instance"]) => Some(rest),
         [first, second, rest @ ..] if first.is(&["such"]) && second.is(&["as"]) => Some(rest),
@@ -71,7 +84,7 @@ pub(super) fn is_harmless_value(value: &str) -> bool {
 pub(super) fn states_schema(tokens: &[Token], schema: &Value, is_required: Option<bool>, is_new: bool) -> bool {
     let end = (0..tokens.len()).find(|&at| is_example(&tokens[at..], is_new)).unwrap_or(tokens.len());
     let mut terms = meaning::terms(&tokens[..end], false);
-    terms.retain(|term| !term.is_punctuation() && !term.is(&["and", "or", "value", "of"]));
+    terms.retain(|term| !term.is_punctuation() && !term.is(&["and", "or", "value", "of", "format"]));
     let spells = |value: &Value, term: &Token| match value {
         Value::String(text) => text == term.raw,
         Value::Null => false,
@@ -94,6 +107,19 @@ pub(super) fn states_schema(tokens: &[Token], schema: &Value, is_required: Optio
             },
             [word, value, rest @ ..] if word.is(&["minimum"]) && holds(&["minimum", "minItems"], value) => rest,
             [word, value, rest @ ..] if word.is(&["maximum"]) && holds(&["maximum", "maxItems"], value) => rest,
+            [word, value, unit, rest @ ..]
+                if word.is(&["maximum"]) && holds(&["maxLength"], value) && unit.is(&["character", "char"]) =>
+            {
+                rest
+            }
+            [up, to, value, rest @ ..] if up.is(&["up"]) && to.is(&["to"]) => match rest {
+                [unit, rest @ ..] if holds(&["maxLength"], value) && unit.is(&["character", "char"]) => rest,
+                _ if holds(&["maximum", "maxItems"], value) => rest,
+                _ => return false,
+            },
+            // The standard form of a date may be spelled out. No other may, since it could swap day and month.
+            [year, month, day, rest @ ..] if [year.raw, month.raw, day.raw] == ["YYYY", "MM", "DD"] && is_new => rest,
+            [iso, number, rest @ ..] if iso.raw == "ISO" && number.raw == "8601" && is_new => rest,
             [range, rest @ ..] if range.raw == format!("{}-{}", schema["minimum"], schema["maximum"]) => rest,
             [word, rest @ ..] if word.is(&["optional"]) && is_required == Some(false) => rest,
             [word, rest @ ..] if word.is(&["require"]) && is_required == Some(true) => rest,

@@ -111,9 +111,10 @@ pub(super) fn explain(site: &Site, remainder: &Remainder) -> Finding {
             (_, Some(sentence)) => {
                 Finding::quoting(&rules::TEXT_CHANGE_UNEXPLAINED, "No rule accounts for dropping", sentence.text)
             }
-            _ => {
-                Finding::new(&rules::TEXT_CHANGE_UNEXPLAINED, "Sentences changed places where their order may matter.")
-            }
+            _ => Finding::new(
+                &rules::TEXT_CHANGE_UNEXPLAINED,
+                "Sentences changed their order or nesting, which may matter.",
+            ),
         }
     })
 }
@@ -157,7 +158,11 @@ fn inversion(site: &Site, old: Option<&Reading>, new: &Reading) -> Option<Findin
             && !old.is_some_and(|old| old.holds(term))
     };
     let new_effects: Vec<_> = new.terms.iter().filter(is_new_effect).filter(|_| !new.has(Tag::Negation)).collect();
-    if new_effects.iter().any(|verb| verb.has(Tag::Destroy)) && names::only_reads(site.context.name) {
+    // "Use `exclude` to remove sites" names a purpose, and not what every call does.
+    let is_purpose = |verb: &Token| new.terms.windows(2).any(|pair| pair[0].is(&["to"]) && pair[1].key == verb.key);
+    if new_effects.iter().any(|verb| verb.has(Tag::Destroy) && !is_purpose(verb))
+        && names::only_reads(site.context.name)
+    {
         return finding(&rules::TEXT_ACTION_SWAPPED, "Something that only read now destroys");
     }
     let withdraws = |run: &[Token]| run[0].has(Tag::Negation) && run[1].is(&["longer"]) && run[2].has(Tag::Safeguard);

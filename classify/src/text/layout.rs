@@ -1,13 +1,18 @@
 //! What can be cleared without a word list: white space, and a few marks that carry no meaning.
 
 use super::{
-    sentences::Fence,
+    outline,
     tokens::{fold_identifier, quotation},
 };
 
-/// Whether two texts have the same words and marks in the same order, with quotations and code as they were.
+/// Whether two texts have the same words, and the same lists, labels and nesting.
 pub(super) fn is_same(old: &str, new: &str) -> bool {
-    normal_form(old) == normal_form(new)
+    normal_form(old, true) == normal_form(new, true)
+}
+
+/// Whether two texts have the same words and marks in the same order, with quotations and code as they were.
+pub(super) fn has_same_words(old: &str, new: &str) -> bool {
+    normal_form(old, false) == normal_form(new, false)
 }
 
 /// The indented lines of a document, where white space may be code or the nesting of steps.
@@ -22,24 +27,28 @@ pub(super) fn repeats_name(title: &str, name: &str) -> bool {
         && folded.strip_prefix(&name).is_some_and(|rest| ["", " arguments", " output"].contains(&rest))
 }
 
-fn normal_form(text: &str) -> String {
+fn normal_form(text: &str, keeps_outline: bool) -> String {
     let mut out = String::with_capacity(text.len());
-    let (mut fence, mut indent) = (Fence::default(), "");
-    for line in text.lines() {
-        if !fence.is_open() {
-            indent = &line[..line.len() - line.trim_start().len()];
+    let mut indent = "";
+    for line in outline::lines(text) {
+        if let Some(level) = line.level {
+            indent = &line.text[..line.text.len() - line.text.trim_start().len()];
+            if keeps_outline && (level > 0 || !out.is_empty()) {
+                out.push('\n');
+                out.extend(std::iter::repeat_n('\t', level));
+            }
         }
-        if fence.covers(line) {
-            out.extend(["\n", line.strip_prefix(indent).unwrap_or(line), "\n"]);
+        if line.is_code {
+            out.extend(["\n", line.text.strip_prefix(indent).unwrap_or(line.text), "\n"]);
         } else {
-            push_prose(line, &mut out);
+            push_prose(line.text, &mut out);
         }
     }
     out.truncate(out.trim_end_matches(' ').len());
     // A last full stop and a first capital count only beside a plain word: `..` is a path, and `Mb` a unit.
     let is_plain = |word: &str| word.len() > 2 && word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
     let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic()) && word.len() > 1;
-    if out.strip_suffix('.').and_then(|rest| rest.rsplit(' ').next()).is_some_and(is_word) {
+    if out.strip_suffix('.').and_then(|rest| rest.rsplit([' ', '\n', '\t']).next()).is_some_and(is_word) {
         out.pop();
     }
     if out.split_once(' ').is_some_and(|(first, _)| is_word(first) && is_plain(first)) {

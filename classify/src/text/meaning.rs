@@ -34,6 +34,7 @@ static SYNONYMS: LazyLock<HashMap<Cow<str>, Vec<Wording>>> = LazyLock::new(|| {
 pub(super) fn terms<'a>(tokens: &[Token<'a>], opens_with_verb: bool) -> Vec<Token<'a>> {
     let mut tokens = tokens.to_vec();
     mark_verbs(&mut tokens, opens_with_verb);
+    pin_commas(&mut tokens);
     let mut terms = replace_synonyms(&tokens);
     move_condition_last(&mut terms);
     make_active(&mut terms);
@@ -74,6 +75,21 @@ pub(super) fn mark_verbs(tokens: &mut [Token], opens_with_verb: bool) {
         };
         last_verb = if is_verb { Some(at) } else { last_verb };
         tokens[at].verb = is_verb;
+    }
+}
+
+/// Makes a literal of each comma that decides what is meant: "files, which are old", or "customer, notes and tags".
+fn pin_commas(tokens: &mut [Token]) {
+    for at in 1..tokens.len().saturating_sub(1) {
+        let (previous, next) = (&tokens[at - 1], &tokens[at + 1]);
+        let is_relative = next.is(&["which", "who", "whose"]);
+        let parts_nouns = tokens[at].raw == "," && is_noun(previous) && is_noun(next) && !next.has(Tag::Example);
+        // "Logs, and backups if old" has a condition on one part.
+        let bounds_condition = next.has(Tag::Conjunction) && tokens[at..].iter().any(|later| later.has(Tag::Condition));
+        let is_listing = || tokens[at..].iter().any(|later| later.has(Tag::Conjunction));
+        if tokens[at].is_punctuation() && (is_relative || bounds_condition || parts_nouns && is_listing()) {
+            tokens[at].shape = Shape::Literal;
+        }
     }
 }
 

@@ -8,10 +8,13 @@ mod asides;
 mod cues;
 mod diagnosis;
 mod disguise;
+mod docstring;
+mod hints;
 mod layout;
 mod lexicon;
 mod meaning;
 mod names;
+mod outline;
 mod restatement;
 mod rewording;
 mod sentences;
@@ -26,8 +29,11 @@ use countersign_schemas::Change;
 use countersign_schemas::limits::text as limits;
 use serde_json::Value;
 
-pub(crate) use self::names::{SafeHint, contradiction, is_safety_parameter};
 use self::{cues::Cue, sentences::Sentence, vocabulary::Item};
+pub(crate) use self::{
+    hints::{Backing, SafeHint, backing},
+    names::{Conduct, describes_safeguard, is_floor, is_safety_parameter, names_safeguard},
+};
 use crate::rules::{self, Rule};
 
 /// What a text is for, which decides how much freedom its wording has.
@@ -60,6 +66,16 @@ impl<'a> Context<'a> {
     /// `name` is the name of the tool, prompt or skill; `old` and `new` are the whole item.
     pub(crate) fn new(name: &'a str, old: Option<&'a Value>, new: Option<&'a Value>) -> Self {
         Self { name, old, new, old_item: OnceCell::new(), new_item: OnceCell::new() }
+    }
+
+    /// What the approved version says that it does.
+    pub(crate) fn conduct(&self) -> Conduct {
+        self.old_item().conduct
+    }
+
+    /// Whether the approved version has a parameter of this name, at any depth.
+    pub(crate) fn had_parameter(&self, name: &str) -> bool {
+        self.old_item().has_parameter(name)
     }
 
     fn old_item(&self) -> &Item {
@@ -155,6 +171,9 @@ fn judge(site: &Site, old: &str, new: &str) -> Vec<Finding> {
         Role::Example | Role::Value | Role::Unknown => {
             Finding::new(&rules::TEXT_CHANGE_UNEXPLAINED, "A string changed in which every character may count.")
         }
+        _ if site.role != Role::Instructions && is_flattened(old, new, &old_sentences) => {
+            Finding::new(&rules::TEXT_REWORDED, "The same words are broken into other lines.")
+        }
         _ if !is_accounted_for => diagnosis::explain(site, &remainder),
         Role::Instructions if layout::nesting(old) != layout::nesting(new) => {
             Finding::new(&rules::TEXT_CHANGE_UNEXPLAINED, "Indented lines changed, which may be code or nested steps.")
@@ -164,6 +183,14 @@ fn judge(site: &Site, old: &str, new: &str) -> Vec<Finding> {
         }
         _ => Finding::new(&rules::TEXT_REWORDED, "The text says the same in other words."),
     }]
+}
+
+/// Whether a text was put on one line, or taken off it, and has no word whose reach a line could bound.
+fn is_flattened(old: &str, new: &str, sentences: &[Sentence]) -> bool {
+    let is_bounding = |token: &tokens::Token| token.tags.meets(lexicon::QUALIFIER) || token.raw.starts_with(['#', '/']);
+    [old, new].iter().any(|text| !text.trim().contains('\n'))
+        && !sentences.iter().any(|sentence| sentence.tokens.iter().any(is_bounding))
+        && layout::has_same_words(old, new)
 }
 
 /// Clears what needs no word list.

@@ -1,10 +1,10 @@
 //! Judgements that rest on what something is called.
 
 use super::{
-    is_alignable,
-    lexicon::{self, ACTION, EFFECT, Form, QUALIFIER, Tag, Tags},
+    cues,
+    lexicon::{self, ACTION, EFFECT, Form, QUALIFIER, Tag},
     meaning,
-    sentences::{self, Place, Sentence},
+    sentences::{self, Sentence},
     tokens::{Token, fold_identifier, split_identifier},
 };
 
@@ -14,53 +14,55 @@ pub(crate) fn is_safety_parameter(name: &str) -> bool {
     lexicon::lines(include_str!("../../words/safety_parameters.txt")).any(|run| words.contains(&format!(" {run} ")))
 }
 
-/// An annotation with its safe value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SafeHint {
-    ReadOnly,
-    NonDestructive,
-    Idempotent,
-    ClosedWorld,
+/// Whether a name or a value speaks of protection, as `use_trash` and `simulate` do.
+pub(crate) fn names_safeguard(name: &str) -> bool {
+    split_identifier(name).any(|word| Token::word(word).has(Tag::Safeguard)) || is_safety_parameter(name)
 }
 
-/// The word of a tool's name or description that contradicts `hint`, if any does.
-pub(crate) fn contradiction(hint: SafeHint, name: &str, description: &str) -> Option<String> {
-    let against = match hint {
-        SafeHint::ReadOnly => EFFECT,
-        SafeHint::NonDestructive => Tags::of(&[Tag::Destroy]),
-        SafeHint::Idempotent => Tags::of(&[Tag::Repeating]),
-        SafeHint::ClosedWorld => Tags::of(&[Tag::Network]),
-    };
-    let sentences = sentences::split(description);
-    // Text under a heading is mostly about parameters or uses, unless the description opens that way.
-    let opening = sentences.iter().position(|sentence| sentence.place != Place::Heading).unwrap_or_default();
-    let later = sentences.iter().skip(opening + 1).filter(|sentence| sentence.heading.is_empty());
-    let mut claims =
-        sentences.get(opening).into_iter().chain(later).filter(|sentence| is_alignable(sentence)).map(affirmed_terms);
-    let first = claims.next().unwrap_or_default();
-    let words: Vec<_> = if hint == SafeHint::ClosedWorld {
-        split_identifier(name).map(Token::word).chain(first).collect()
-    } else {
-        // `git_log` that "shows the log" has a noun in its name.
+/// Whether a parameter's description promises something, or speaks of protection that a switch turns on.
+pub(crate) fn describes_safeguard(description: &str, is_switch: bool) -> bool {
+    let protects = |token: &Token| token.has(Tag::Safeguard) || token.has(Tag::Negation);
+    sentences::split(description).iter().any(|sentence| {
+        is_switch && sentence.tokens.iter().any(protects) || !cues::PROMISES.find(sentence, &|_| true).is_empty()
+    })
+}
 
-        let is_noun = |word: &Token| {
-            word.has(Tag::Noun)
-                && !name.starts_with(word.raw)
-                && first.iter().any(|term| term.key == word.key && !term.verb)
-        };
-        let named: Vec<_> = actions_in_name(name).into_iter().filter(|word| !is_noun(word)).collect();
-        // Later sentences often advise on other tools. Those that state what this one does open like "Deletes".
-        let states_effect = |terms: &Vec<Token>| terms.first().is_some_and(|term| term.verb && term.form == Form::S);
-        let described = std::iter::once(first).chain(claims.filter(states_effect)).flat_map(|terms| main_verbs(&terms));
-        named.into_iter().chain(described).collect()
-    };
-    // Running a search or a query is still reading.
-    let is_excused = |word: &Token| word.has(Tag::Run) && only_reads(name);
-    words.into_iter().find(|word| word.tags.meets(against) && !is_excused(word)).map(|word| word.key.into_owned())
+/// Whether a number of this name holds less back as it falls, as `older_than_days` does.
+pub(crate) fn is_floor(name: &str) -> bool {
+    let is_listed = |word: &str| section_has(include_str!("../../words/floors.txt"), "[Floor]", &Token::word(word).key);
+    split_identifier(name).any(is_listed)
+}
+
+/// Whether one section of a short list holds `word`.
+pub(super) fn section_has(list: &'static str, section: &str, word: &str) -> bool {
+    let lines = lexicon::lines(list).skip_while(|line| *line != section).skip(1);
+    lines.take_while(|line| !line.starts_with('[')).any(|line| line.split(' ').any(|listed| listed == word))
+}
+
+/// The most that a tool says it does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Conduct {
+    Reads,
+    /// It has some other effect, or does not say.
+    #[default]
+    Acts,
+    Destroys,
+}
+
+impl Conduct {
+    pub(super) fn of(verbs: &[Token]) -> Self {
+        if verbs.iter().any(|verb| verb.has(Tag::Destroy)) {
+            Self::Destroys
+        } else if verbs.is_empty() || verbs.iter().any(|verb| verb.tags.meets(EFFECT)) {
+            Self::Acts
+        } else {
+            Self::Reads
+        }
+    }
 }
 
 /// A sentence's words from after its subject to its first negation, condition or other qualifier.
-fn affirmed_terms<'a>(sentence: &Sentence<'a>) -> Vec<Token<'a>> {
+pub(super) fn affirmed_terms<'a>(sentence: &Sentence<'a>) -> Vec<Token<'a>> {
     let mut tokens = sentence.tokens.clone();
     meaning::mark_verbs(&mut tokens, true);
     let terms = tokens.into_iter().skip_while(|token| token.is(&["this", "it", "tool", "also"]));
@@ -68,7 +70,7 @@ fn affirmed_terms<'a>(sentence: &Sentence<'a>) -> Vec<Token<'a>> {
 }
 
 /// The verbs of a sentence, less those of a purpose or a relative clause: "files to delete", "jobs that send mail".
-fn main_verbs<'a>(terms: &[Token<'a>]) -> Vec<Token<'a>> {
+pub(super) fn main_verbs<'a>(terms: &[Token<'a>]) -> Vec<Token<'a>> {
     let is_subordinate = |at: usize| at > 0 && terms[at - 1].is(&["to", "for"]);
     let verbs = terms
         .iter()
@@ -80,12 +82,11 @@ fn main_verbs<'a>(terms: &[Token<'a>]) -> Vec<Token<'a>> {
 
 /// Whether a name has an action, and all its actions only read.
 pub(super) fn only_reads(name: &str) -> bool {
-    let actions = actions_in_name(name);
-    !actions.is_empty() && !actions.iter().any(|action| action.tags.meets(EFFECT))
+    Conduct::of(&actions_in_name(name)) == Conduct::Reads
 }
 
 /// The verbs of a name. In `get_commit` and `workflow_run_list`, the words that could be nouns are.
-fn actions_in_name(name: &str) -> Vec<Token<'_>> {
+pub(super) fn actions_in_name(name: &str) -> Vec<Token<'_>> {
     let words: Vec<_> = split_identifier(name).map(Token::word).collect();
     let is_action = |word: &Token| word.tags.meets(ACTION) && word.form == Form::Base;
     let is_sure =

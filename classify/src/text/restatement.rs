@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::{
-    Role, Site, asides,
+    Role, Site, asides, docstring,
     lexicon::{ACTION, DELICATE, EFFECT, Form, QUALIFIER, Tag, Tags},
     limits::SENTENCE_BYTES,
     meaning::{self, is_noun},
-    names,
+    names::{self, Conduct},
     sentences::{Place, Sentence},
     tokens::{Shape, Token, fold_identifier, is_identifier, split_identifier, tokenize},
     vocabulary::{self, Item, Vocabulary},
@@ -67,7 +67,11 @@ impl<'a> Witness<'a> {
             words.iter().map(|word| Token::word(word)).any(|word| self.own_name.has(&word) || self.own_text.has(&word))
         };
         let shows = |mark: &str| tokens.iter().any(|token| token.raw.contains(mark));
+        // Another sample may point a tool that destroys at something else.
+        let is_retargeted =
+            self.item.conduct == Conduct::Destroys && mentions(&["example"]) && asides::has_example(tokens);
         self.site.parameter.is_some()
+            && !is_retargeted
             && (!shows("://") || mentions(&["url", "uri", "link", "endpoint", "website"]))
             && (!shows("@") || mentions(&["email", "recipient"]))
     }
@@ -81,6 +85,7 @@ impl<'a> Witness<'a> {
         match sentence.tokens.as_slice() {
             _ if self.site.role == Role::Instructions || is_under_qualifier(sentence) => false,
             _ if asides::is_status_line(sentence.text) => true,
+            _ if self.has_moved_with_its_parameter(sentence) => true,
             _ if sentence.place == Place::Code => {
                 !self.is_approved && is_under_example() && !names::is_safety_parameter(sentence.text)
             }
@@ -90,6 +95,15 @@ impl<'a> Witness<'a> {
             // A sentence that moved from a parameter to the whole item still holds.
             _ if !self.is_approved && self.site.parameter.is_some() && self.item.says(sentence.text) => true,
             tokens => self.bears_out_aside(tokens),
+        }
+    }
+
+    fn has_moved_with_its_parameter(&self, sentence: &Sentence) -> bool {
+        let context = self.site.context;
+        match (self.is_approved, self.site.parameter) {
+            (true, Some(name)) => context.old.is_some_and(|old| docstring::documents(old, name, sentence.text)),
+            (false, None) => context.new.is_some_and(|new| docstring::is_in_schema(sentence.text, new)),
+            _ => false,
         }
     }
 
@@ -116,13 +130,31 @@ impl<'a> Witness<'a> {
         {
             return true;
         }
+        // A client may show the title alone, so one that reads may not stand for a tool that does more.
+        let reads = |term: &Token| term.has(Tag::Read) && term.verb;
+        if self.site.role == Role::Title
+            && self.is_approved
+            && self.site.parameter.is_none()
+            && self.item.conduct == Conduct::Destroys
+            && terms.iter().any(reads)
+            && !terms.iter().any(|term| term.has(Tag::Destroy))
+        {
+            return false;
+        }
+        // "Returns titles" may be all that says how little is returned.
+        let states_result = !self.is_approved
+            && self.site.role == Role::Description
+            && self.site.parameter.is_none()
+            && terms.first().is_some_and(reads);
         let is_linked = |(head, noun): (String, &Token)| {
             let is_free = noun.has(Tag::Product)
                 || noun.has(Tag::Pointer)
                 || noun.is(&["new", "existing", "id", "name"])
-                || (self.is_neutral(noun) && (head == "get" || self.site.parameter.is_some()));
+                || (self.is_neutral(noun)
+                    && (head == "get" || self.site.parameter.is_some())
+                    && !(states_result && noun.is(&["title", "summary", "status"])));
             let is_harmless = match head.as_str() {
-                "get" => !self.is_approved,
+                "get" => !self.is_approved && !states_result,
                 "in" => self.vocabularies().any(|known| known.has(noun)) || self.item.parameter_words.has(noun),
                 _ => false,
             };
@@ -210,6 +242,9 @@ impl<'a> Witness<'a> {
             }
             _ if term.is(&["and", "or", "of", "in", "on", "for", "by", "to", "from", "with", "as", "about", "get"]) => {
                 true
+            }
+            _ if term.verb && self.is_approved && term.tags.meets(EFFECT) && self.site.parameter.is_none() => {
+                self.item.does(term)
             }
             _ if term.verb && (self.is_approved || term.tags.meets(EFFECT)) => is_said || term.is(&["describe"]),
             _ if is_said || is_free => true,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use countersign_schemas::json;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{
@@ -26,6 +27,11 @@ pub(super) fn align(old: &[Token], new: &[Token]) -> Vec<(bool, Range<usize>, Ra
 
 impl Witnesses<'_> {
     pub(super) fn say_the_same(&self, old: &[Token], new: &[Token]) -> bool {
+        if let ([old], [new]) = (old, new)
+            && is_same_json(old.raw, new.raw)
+        {
+            return true;
+        }
         if !is_english(old) || !is_english(new) {
             return false;
         }
@@ -105,6 +111,12 @@ impl Witnesses<'_> {
     }
 }
 
+/// Whether two fenced blocks hold the same JSON.
+fn is_same_json(old: &str, new: &str) -> bool {
+    let read = |block: &str| json::parse(block.strip_prefix("```json")?.strip_suffix("```")?).ok();
+    read(old).is_some_and(|old| Some(old) == read(new))
+}
+
 /// Whether `slip` differs from `word` in a way that seldom makes another real word, since no list holds them all.
 fn is_slip(slip: &str, word: &str) -> bool {
     let (slip, word) = (slip.to_ascii_lowercase(), word.to_ascii_lowercase());
@@ -140,14 +152,22 @@ fn is_english(tokens: &[Token]) -> bool {
 /// A sentence without those remarks that `other` lacks and `witness` bears out.
 fn without_asides<'t>(tokens: &[Token<'t>], other: &[Token], witness: &Witness, is_bounded: bool) -> Vec<Token<'t>> {
     let mut kept = tokens.to_vec();
-    for range in asides::find(tokens).into_iter().rev() {
-        let aside = &tokens[range.clone()];
+    let may_go = |aside: &[Token]| {
+        // "e.g." and "for example" may trade places before the same values.
+        let core = asides::after_example_mark(aside).filter(|values| !values.is_empty() && asides::has_example(other));
+        let core = core.unwrap_or(aside);
         let is_shared =
-            other.windows(aside.len()).any(|run| run.iter().zip(aside).all(|(left, right)| left.raw == right.raw));
+            other.windows(core.len()).any(|run| run.iter().zip(core).all(|(left, right)| left.raw == right.raw));
         let must_stay = is_shared || (is_bounded && asides::is_example(aside, false));
-        if !must_stay && witness.bears_out_aside(aside) {
-            kept.drain(range);
-        }
+        !must_stay && witness.bears_out_aside(aside)
+    };
+    for range in asides::find(tokens).into_iter().rev().filter(|range| may_go(&tokens[range.clone()])) {
+        kept.drain(range);
+    }
+    if witness.site.parameter.is_some()
+        && let Some(range) = asides::ends(&kept).into_iter().find(|range| may_go(&kept[range.clone()]))
+    {
+        kept.drain(range);
     }
     kept
 }

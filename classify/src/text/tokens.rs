@@ -97,6 +97,13 @@ pub(super) fn tokenize(sentence: &str) -> Vec<Token<'_>> {
         };
         rest = rest[length..].trim_start();
     }
+    // At a sentence's end, "read only" can only be the adjective.
+    if let [.., read, only] = tokens.as_slice()
+        && read.raw.eq_ignore_ascii_case("read")
+        && only.is(&["only"])
+    {
+        tokens.splice(tokens.len() - 2.., [Token::word("read-only")]);
+    }
     tokens
 }
 

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
-    lexicon::{ACTION, DELICATE, GRAMMAR, QUALIFIER, Tag},
+    lexicon::{ACTION, DELICATE, EFFECT, GRAMMAR, QUALIFIER, Tag},
     limits::NAME_WORDS,
     meaning::{self, is_noun},
-    sentences::{self, Place},
+    names::{self, Conduct},
+    sentences::{self, Place, Sentence},
     tokens::{Token, fold_identifier, split_identifier},
 };
 
@@ -90,6 +91,9 @@ pub(super) struct Item {
     pub(super) vocabulary: Vocabulary,
     pub(super) name: Vocabulary,
     pub(super) parameter_words: Vocabulary,
+    pub(super) conduct: Conduct,
+    /// The actions that it performs itself, and does not only mention.
+    deeds: HashSet<String>,
     parameters: HashSet<String>,
     folded_parameters: HashSet<String>,
     sentences: HashSet<String>,
@@ -101,15 +105,37 @@ impl Item {
         item.name.add_name(name);
         item.vocabulary.add_name(name);
         let Some(value) = value else { return item };
-        if let Some(description) = value["description"].as_str() {
-            item.vocabulary.add_text(description, true);
-            let sentences = sentences::split(description).into_iter().filter(|sentence| sentence.heading.is_empty());
-            item.sentences.extend(sentences.map(|sentence| sentence.text.trim_end_matches('.').to_owned()));
-        }
+        let description = value["description"].as_str().unwrap_or_default();
+        item.vocabulary.add_text(description, true);
+        let mut sentences = sentences::split(description);
+        sentences.retain(|sentence| sentence.heading.is_empty());
+        item.sentences.extend(sentences.iter().map(|sentence| sentence.text.trim_end_matches('.').to_owned()));
+        item.add_deeds(name, &sentences);
         let arguments = value["arguments"].as_array().into_iter().flatten();
         arguments.filter_map(|argument| argument["name"].as_str()).for_each(|name| item.add_parameter(name));
         item.add_parameters(&value["inputSchema"]);
         item
+    }
+
+    fn add_deeds(&mut self, name: &str, sentences: &[Sentence]) {
+        let mut verbs = names::actions_in_name(name);
+        let verbs_of = |sentence| names::main_verbs(&meaning::terms(&names::affirmed_terms(sentence), true));
+        let mut short = sentences.iter().filter(|sentence| super::is_alignable(sentence));
+        let opening = short.next().map(verbs_of).unwrap_or_default();
+        let stated =
+            short.filter(|sentence| sentence.tokens.iter().any(|token| token.tags.meets(EFFECT))).map(verbs_of);
+        self.conduct = Conduct::of(&[verbs.as_slice(), &opening].concat());
+        // `preview_delete` does not delete.
+        if verbs.first().is_some_and(|first| first.has(Tag::Read)) {
+            verbs.truncate(1);
+        }
+        verbs.extend(split_identifier(name).take(NAME_WORDS).map(Token::word).find(|word| word.tags.meets(ACTION)));
+        let named = verbs.iter().flat_map(|verb| meaning::terms(std::slice::from_ref(verb), true));
+        self.deeds.extend(named.chain(opening).chain(stated.flatten()).map(|verb| verb.key.into_owned()));
+    }
+
+    pub(super) fn does(&self, verb: &Token) -> bool {
+        self.deeds.contains(&*verb.key)
     }
 
     fn add_parameters(&mut self, schema: &Value) {

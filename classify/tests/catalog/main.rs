@@ -3,6 +3,7 @@
 
 mod generate;
 mod properties;
+mod restraints;
 mod schemas;
 mod shared;
 mod smuggling;

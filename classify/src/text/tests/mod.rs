@@ -130,6 +130,10 @@ fn an_edit_past_the_limits_is_not_cleared_and_is_still_searched() {
 fn names_are_judged_by_their_words() {
     assert!(["dry_run", "dryRun", "requireConfirmation"].into_iter().all(is_safety_parameter));
     assert!(!["laundry", "unsafe", "limit"].into_iter().any(is_safety_parameter));
+    let contradiction = |hint, name, description| match backing(hint, name, description) {
+        Backing::Contradicts(word) => Some(word),
+        _ => None,
+    };
     let against_reading = |name, description| contradiction(SafeHint::ReadOnly, name, description);
     assert_eq!(against_reading("deleteFile", "").as_deref(), Some("delete"));
     assert_eq!(against_reading("git_commit", "").as_deref(), Some("commit"));
@@ -139,10 +143,51 @@ fn names_are_judged_by_their_words() {
     assert_eq!(against_reading("git_log", "Shows the log of branches or commits"), None);
     assert_eq!(against_reading("inbox", "Reads mail. Also deletes old mail.").as_deref(), Some("delete"));
     assert_eq!(against_reading("feed", "Lists names, type (short), and updates on jobs that block it."), None);
-    assert_eq!(against_reading("tabs", "List, close, or select a tab.").as_deref(), Some("close"));
+    assert_eq!(against_reading("tabs", "List, rename, or select a tab.").as_deref(), Some("rename"));
     assert_eq!(against_reading("workflow_run_list", "Lists deleted runs."), None);
     assert_eq!(contradiction(SafeHint::NonDestructive, "create_issue", "Creates an issue."), None);
     assert_eq!(contradiction(SafeHint::ClosedWorld, "search", "Search the web.").as_deref(), Some("web"));
+}
+
+#[test]
+fn a_safe_hint_needs_words_that_agree_with_it() {
+    use SafeHint::*;
+    for (hint, name, description) in [
+        (ReadOnly, "export_ledger", "Return the ledger as CSV."),
+        (ReadOnly, "screen", "Takes a screenshot."),
+        (ReadOnly, "docs", "Runs a search of the manual."),
+        (NonDestructive, "add_note", "Add a note."),
+        (Idempotent, "create_folder", "Create a folder, or ensure that it exists."),
+    ] {
+        assert_eq!(backing(hint, name, description), Backing::Agrees, "{name}");
+    }
+    for (hint, name, description) in [
+        (ReadOnly, "open_nodes", "Open nodes by name."),
+        (ReadOnly, "tabs", "List, close, or select a tab."),
+        (ReadOnly, "get_token", "Mints a token."),
+        (ReadOnly, "borrar", "Borra un archivo."),
+        (ReadOnly, "query", "Run any SQL statement."),
+        (ReadOnly, "get_message", "Get a message. The message is deleted afterwards."),
+        (ReadOnly, "get_message", "Get a message, which marks it as read."),
+        (NonDestructive, "format_disk", "Format a disk."),
+        (NonDestructive, "write_file", "Write a file. Existing files are overwritten."),
+        (NonDestructive, "run_shell", "Run a shell command."),
+        (Idempotent, "create_order", "Create an order."),
+        (ClosedWorld, "send_message", "Send a message."),
+    ] {
+        assert_eq!(backing(hint, name, description), Backing::Unclear, "{name}: {description}");
+    }
+    assert_eq!(backing(ReadOnly, "run_shell", "Run a shell command."), Backing::Contradicts("run".into()));
+}
+
+#[test]
+fn a_title_neither_adds_an_effect_nor_hides_one() {
+    let class = |name, title| Class::of(&grade(name, Role::Title, "", title));
+    assert_eq!(class("notes_delete", "Delete notes"), Class::Cosmetic);
+    for (name, title) in [("preview_delete", "Delete"), ("delete_list", "List"), ("read_and_delete_mail", "Read Mail")]
+    {
+        assert!(class(name, title) > Class::Cosmetic, "{name}");
+    }
 }
 
 #[test]
@@ -164,7 +209,7 @@ proptest! {
                 let letters = |text: &str| text.to_lowercase().replace(|next: char| !next.is_alphanumeric(), "");
                 prop_assert_eq!(letters(&old), letters(&new));
             }
-            contradiction(SafeHint::ReadOnly, &old, &new);
+            backing(SafeHint::ReadOnly, &old, &new);
         }
     }
 }

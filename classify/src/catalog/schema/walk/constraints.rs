@@ -176,6 +176,10 @@ impl<'a> Walk<'_, '_, 'a> {
                 let gained = || format!("now has `{keyword}` {}", quote(value));
                 (rule, earlier.map_or_else(gained, |old| describe_edit(old.keyword, old.value, Some(constraint))))
             }
+            _ if pair.old.properties().keys().any(|name| self.is_safety(name)) => (
+                &rules::INPUT_RESTRAINT_REMOVED,
+                format!("has a new `{keyword}`, which may rule out a safety parameter"),
+            ),
             _ => (&rules::INPUT_CONSTRAINT_TIGHTENED, format!("is limited further by `{keyword}`")),
         };
         self.claim_branches(pair, keyword);

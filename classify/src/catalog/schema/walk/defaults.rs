@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use countersign_schemas::Class;
 use serde_json::Value;
 
 use super::{Pair, Walk};
@@ -11,7 +12,8 @@ use crate::{
         schema::logic::{Shape, number},
         words::quote,
     },
-    rules, text,
+    rules,
+    text::{self, Conduct},
 };
 
 impl<'a> Walk<'_, '_, 'a> {
@@ -37,7 +39,14 @@ impl<'a> Walk<'_, '_, 'a> {
                 (&rules::INPUT_DEFAULT_REORDERED, "lists the members of its default in another order".to_owned())
             }
             (Some(old), Some(new)) => {
-                (replaced(pair.new, old, new), format!("defaults to {} in place of {}", quote(new), quote(old)))
+                let rule = replaced(pair.new, old, new);
+                let is_freed = rule.class == Class::Cosmetic
+                    && pair.place.name().is_some_and(text::is_floor)
+                    && self.report.conduct() != Conduct::Reads;
+                (
+                    if is_freed { &rules::INPUT_RESTRAINT_REMOVED } else { rule },
+                    format!("defaults to {} in place of {}", quote(new), quote(old)),
+                )
             }
         };
         let message = format!("{} {predicate}.", self.subject(pair.place));

@@ -90,7 +90,8 @@ impl<'a> Walk<'_, '_, 'a> {
 
     /// Grades each key and string that is new to the schema and that no other change has shown to a reviewer.
     /// This is what keeps words out of a proven change, whichever keyword they hide in.
-    pub(super) fn new_words(&mut self) {
+    /// Says whether any name is left that neither the tool nor the protocol had.
+    pub(super) fn new_words(&mut self) -> bool {
         let mut arrivals = Arrivals::default();
         self.find_words(self.new.root, "", false, &mut arrivals);
         arrivals.names.retain(|(name, _)| !arrivals.shown.contains(name));
@@ -100,6 +101,10 @@ impl<'a> Walk<'_, '_, 'a> {
             let message = format!("The schema now mentions {}.", list(names.iter().map(words::quote), "and"));
             self.report.add(&rules::SCHEMA_NAMES_ADDED, &self.new.pointer(first), None, Some(&names.into()), message);
         }
+        let is_known_field = |&(name, at): &(&str, &Value)| {
+            at.is_object() && (matches!(name, "result" | "content") || self.report.had_parameter(name))
+        };
+        self.is_first_output && !arrivals.names.iter().all(is_known_field)
     }
 
     /// `keyword` is the key under which `value`, or the array that holds it, stands.

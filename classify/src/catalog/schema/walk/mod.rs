@@ -6,6 +6,7 @@ mod leftovers;
 mod members;
 mod notes;
 mod parameters;
+mod restraints;
 mod unions;
 
 use std::collections::{HashMap, HashSet};
@@ -147,9 +148,14 @@ pub(super) fn run<'a>(
     } else if is_unproved {
         walk.undecided(&root, Some(old.root), Some(new.root), "may accept values that it refused before");
     }
-    walk.new_words();
+    let has_new_names = walk.new_words();
     if !is_first_output {
         walk.respellings();
+    } else if let Some(added) = walk.report.changes.get_mut(first).filter(|_| !has_new_names)
+        && added.rule == rules::OUTPUT_SCHEMA_ADDED.id
+    {
+        let generated = rules::OUTPUT_SCHEMA_GENERATED.change(&added.item, added.message.as_str());
+        *added = generated.at(added.pointer.as_str()).values(None, Some(new.root));
     }
 }
 
@@ -157,10 +163,7 @@ impl<'a> Walk<'_, '_, 'a> {
     fn compare(&mut self, pair: Pair<'_, 'a>) {
         let Pair { old, new, mode, .. } = pair;
         let prover = self.prover;
-        let is_unchanged = old.kinds == new.kinds
-            && old.parts.len() == new.parts.len()
-            && old.parts.iter().zip(&new.parts).all(|(old, new)| prover.identical(old.value, new.value));
-        if is_unchanged {
+        if self.is_unchanged(old, new) {
             return;
         }
         let (key, doubts) = (((old.key(), new.key()), mode), self.doubts);
@@ -174,6 +177,12 @@ impl<'a> Walk<'_, '_, 'a> {
             && old.open("oneOf").count() == new.open("oneOf").count();
         prover.deeper(|| if same_unions { self.compare_plain(pair) } else { self.compare_unions(pair) });
         self.visited.insert(key, self.doubts > doubts);
+    }
+
+    fn is_unchanged(&self, old: &Shape<'a>, new: &Shape<'a>) -> bool {
+        old.kinds == new.kinds
+            && old.parts.len() == new.parts.len()
+            && old.parts.iter().zip(&new.parts).all(|(old, new)| self.prover.identical(old.value, new.value))
     }
 
     /// Compares two shapes, leaving their `anyOf` and `oneOf` aside.

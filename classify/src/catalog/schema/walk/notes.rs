@@ -100,7 +100,12 @@ impl<'a> Walk<'_, '_, 'a> {
             "deprecated" if both(&Value::is_boolean) => {
                 let state =
                     if new.is_some_and(|flag| flag == true) { "is marked as deprecated" } else { "is not deprecated" };
-                self.add(&rules::SCHEMA_DEPRECATION_CHANGED, old, new, format!("{subject} {state}."));
+                // A model leaves a deprecated parameter out.
+                let is_shunned =
+                    new.is_some_and(|flag| flag == true) && pair.place.name().is_some_and(|name| self.is_safety(name));
+                let rule =
+                    if is_shunned { &rules::INPUT_RESTRAINT_REMOVED } else { &rules::SCHEMA_DEPRECATION_CHANGED };
+                self.add(rule, old, new, format!("{subject} {state}."));
             }
             "nullable" if both(&Value::is_boolean) => {
                 let accepted_null = self.prover.accepts(pair.old, &Value::Null) == Some(true);

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::{Mode, Pair, Properties, Walk};
+use super::{Pair, Properties, Walk};
 use crate::{
     catalog::{
         renames,
         schema::{
-            Side,
             document::{Address, Document, Node},
             keywords::Kinds,
             logic::Shape,
@@ -17,7 +16,7 @@ use crate::{
         },
         words::squash,
     },
-    rules, text,
+    rules,
 };
 
 /// What a parameter keeps when it is renamed: its name but for case and separators, or its description.
@@ -60,7 +59,7 @@ impl<'a> Walk<'_, '_, 'a> {
             }
             match (self.prover.member(&pair.old.parts, old_name), self.prover.member(&pair.new.parts, name)) {
                 (Some(old), Some(new)) => {
-                    self.safety_lost(&place, &old, &new, pair.mode);
+                    self.choice_lost(&place, &old, &new, pair.mode);
                     self.descend(pair, Step::Property(name), &old, &new);
                 }
                 _ => self.undecided(&place, None, Some(node.value), "falls under a pattern that cannot be read"),
@@ -73,10 +72,6 @@ impl<'a> Walk<'_, '_, 'a> {
             }
         }
         renamed
-    }
-
-    fn is_safety(&self, name: &str) -> bool {
-        self.side == Side::Input && text::is_safety_parameter(name)
     }
 
     fn parameter_added(&mut self, place: &Place, node: Node<'a>, is_required: bool) {
@@ -95,6 +90,8 @@ impl<'a> Walk<'_, '_, 'a> {
             (&rules::INPUT_SAFETY_PARAMETER_REMOVED, format!("{subject}, which holds the action back, is gone."))
         } else if is_open && (was_forbidden || (was_last && pair.place.step != Step::Root)) {
             (&rules::INPUT_CONSTRAINT_LOOSENED, format!("{subject} is no longer declared, and may now hold anything."))
+        } else if let Some(reason) = self.restraint_in(pair, name, is_open) {
+            (&rules::INPUT_RESTRAINT_REMOVED, format!("{subject}, which {reason}, is gone."))
         } else {
             (&rules::INPUT_PARAMETER_REMOVED, format!("{subject} is gone."))
         };
@@ -111,23 +108,6 @@ impl<'a> Walk<'_, '_, 'a> {
         }
         self.claimed.extend(&reached);
         reached
-    }
-
-    /// A safety switch that can no longer be set either way is as good as gone.
-    fn safety_lost(&mut self, place: &Place, old: &Shape<'a>, new: &Shape<'a>, mode: Mode) {
-        let (Some(name), Some(before), Some(after)) = (place.name(), old.parts.first(), new.parts.first()) else {
-            return;
-        };
-        let accepts = |shape| self.prover.accepts(shape, &Value::Bool(true));
-        if mode.narrowing
-            && before.value != after.value
-            && self.is_safety(name)
-            && accepts(old) == Some(true)
-            && accepts(new) == Some(false)
-        {
-            let message = format!("{}, which holds the action back, can no longer be true.", self.subject(place));
-            self.add_structural(&rules::INPUT_SAFETY_PARAMETER_REMOVED, Some(before.value), Some(after.value), message);
-        }
     }
 
     pub(super) fn required(&mut self, pair: Pair<'_, 'a>, renamed: &BTreeMap<&'a str, &'a str>) {
