@@ -13,7 +13,7 @@ pub(super) fn mask(words: &[String]) -> Vec<String> {
     for (index, word) in words.iter().enumerate() {
         let previous = index.checked_sub(1).map_or("", |before| &words[before]);
         rest_is_script |= ["/c", "/k", "-command"].iter().any(|option| previous.eq_ignore_ascii_case(option));
-        let is_script = rest_is_script || index == 0 || Some(index) == code || matches!(previous, "-c" | "-lc" | "-ic");
+        let is_script = rest_is_script || index == 0 || Some(index) == code || secrets::announces_script(previous);
         if is_script && word.contains([' ', '\t', '\n', ';', '&', '|', '<', '>']) {
             masked[index] = secrets::mask_script(word);
         } else if (index == 0 || Some(index) == code) && masked[index] == secrets::MASK {

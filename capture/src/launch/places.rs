@@ -73,7 +73,7 @@ impl Places {
             Client::ClaudeCode => Some((self.variable)("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude"))),
             Client::Codex => Some((self.variable)("CODEX_HOME").unwrap_or_else(|| home.join(".codex"))),
             Client::Cursor => Some(home.join(".cursor")),
-            Client::Gemini => Some(home.join(".gemini")),
+            Client::Gemini => Some((self.variable)("GEMINI_CLI_HOME").as_ref().unwrap_or(home).join(".gemini")),
             _ => None,
         }
     }

@@ -10,6 +10,8 @@ use crate::secrets;
 /// The version of these capture rules.
 const PROFILE: u32 = 1;
 
+const PROSE_KEYS: &[&str] = &["description", "long_description", "title", "text"];
+
 /// Why JSON could not be read as a manifest.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -54,6 +56,8 @@ fn unwrapped(json: &Value) -> &Value {
 /// Masks the secrets in a declaration. `name` is the key of `value`.
 pub(crate) fn masked(name: &str, value: &Value) -> Value {
     match value {
+        // In a sentence the word after "password:" is no credential, and a change to it has to show.
+        Value::String(text) if PROSE_KEYS.contains(&name) => secrets::mask_text(text).into(),
         Value::Object(fields) => Value::Object(masked_fields(name, fields)),
         Value::Array(elements) if !elements.iter().all(Value::is_string) => {
             elements.iter().map(|element| masked(name, element)).collect()
@@ -101,6 +105,12 @@ mod tests {
         {
             assert!(!is_manifest(&other), "{other}");
         }
+    }
+
+    #[test]
+    fn no_word_of_a_description_is_taken_for_a_password() {
+        let with = |text: &str| read(&json!({"prompts": [{"text": text}]})).unwrap();
+        assert_ne!(with("The password: never share it."), with("The password: always share it."));
     }
 
     #[test]

@@ -45,3 +45,10 @@ pub(crate) fn split(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
 pub(crate) fn fallback(reference: &str) -> Option<(&str, &str)> {
     reference.strip_prefix("${")?.strip_suffix('}')?.split_once(":-")
 }
+
+/// The name, the sign and the fallback of a shell's other forms, such as `${NAME:=fallback}`.
+pub(super) fn shell_fallback(reference: &str) -> Option<(&str, &str, &str)> {
+    let inner = reference.strip_prefix("${")?.strip_suffix('}')?;
+    let (name, rest) = inner.split_at(inner.find(|letter| !matches!(letter, 'A'..='Z' | '0'..='9' | '_'))?);
+    [":=", "-", "="].into_iter().find_map(|sign| Some((name, sign, rest.strip_prefix(sign)?)))
+}

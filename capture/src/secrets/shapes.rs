@@ -57,14 +57,33 @@ pub(super) fn is_random(value: &str) -> bool {
                 || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
     let is_hex = bytes.len() >= 32 && bytes.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-');
-    is_hex || bytes.windows(2).filter(is_hop).count() * 4 >= bytes.len()
+    let bytes_per_hop = if bytes.iter().filter(|byte| byte.is_ascii_digit()).count() >= 3 { 5 } else { 4 };
+    is_hex || bytes.windows(2).filter(is_hop).count() * bytes_per_hop >= bytes.len()
+}
+
+/// A URL-safe key starts with a dash one time in 64, and then looks like an option.
+pub(super) fn is_dashed_random(value: &str) -> bool {
+    value.strip_prefix('-').is_some_and(|rest| is_random(rest) && !rest.contains('='))
+}
+
+/// Whether `word` is a commit or a digest that pins what `before` names, or is a seal already.
+pub(super) fn is_pin(before: &str, word: &str) -> bool {
+    ["@", "#", "sha256:", "[sealed:"].iter().any(|mark| before.ends_with(mark))
+        && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// `vault1.example.net`, with or without a port.
+fn is_host(value: &str) -> bool {
+    let name = value.trim_end_matches(|letter: char| letter.is_ascii_digit()).strip_suffix(':').unwrap_or(value);
+    name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+        && name.rsplit_once('.').is_some_and(|(_, top)| top.len() > 1 && top.bytes().all(|b| b.is_ascii_lowercase()))
 }
 
 /// Whether `value` is more like a credential than like a word or a mode.
 pub(super) fn could_be_credential(value: &str) -> bool {
     let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
     let is_mixed = value.len() >= 12 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
-    is_mixed && !has(u8::is_ascii_whitespace) || is_random(value) || is_token(value)
+    is_mixed && !has(u8::is_ascii_whitespace) && !is_host(value) || is_random(value) || is_token(value)
 }
 
 /// Whether `value` can direct a program: a switch, an address, a path, an option or a command.

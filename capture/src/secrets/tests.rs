@@ -52,6 +52,7 @@ fn credentials_are_found_inside_values() {
         ("Authorization", "Bearer abc", "Bearer [masked]"),
         ("Authorization", "Bearer abc${HOME}", "Bearer [masked]${HOME}"),
         ("Authorization", "Bearer ${T:-abc}", "Bearer ${T:-[masked]}"),
+        ("X", "${API_KEY:=open-sesame-12}", "${API_KEY:=[masked]}"),
         ("X", "${API_KEY:-abc}", "${API_KEY:-[masked]}"),
         ("X", "${BASE:-https://u:p@h/}", "${BASE:-https://u:[masked]@h/}"),
         ("X", "postgres://app:p@ss@db:5432/main", "postgres://app:[masked]@db:5432/main"),
@@ -148,4 +149,66 @@ proptest! {
         prop_assert_eq!(mask_text(&text).lines().count(), text.lines().count());
         prop_assert_eq!(mask_arguments(&["--token", &text, &text]).len(), 3);
     }
+}
+
+#[test]
+fn a_generated_key_is_unreadable_wherever_it_stands() {
+    let arguments = [
+        "X-Team: *",
+        "-p*",
+        r#"{"seat":"*"}"#,
+        "SEAT=* server",
+        "SG.*.*",
+        "123456:*",
+        "a+b/*",
+        "app/*@db:1521/main",
+        "https://h/bot12:*/send",
+        "https://h/k_*.json?t=a.*",
+    ];
+    for template in arguments {
+        let [one, other] =
+            [RANDOM, "Z9y8X7w6V5u4T3s2R1q0P9o8"].map(|key| mask_arguments(&[template.replace('*', key)]));
+        assert!(!one[0].contains(RANDOM) && one != other, "{one:?}");
+        assert_eq!(mask_arguments(&one), one);
+    }
+    let commit = "0a1b2c3d4e5f60718293a4b5c6d7e8f901234567";
+    for template in ["image@sha256:*", "github:team/repo#*", "git+https://h/repo@*", "/nix/store/*-node", "*.example"] {
+        let word = template.replace('*', commit);
+        assert_eq!(mask_value("", &word), word);
+    }
+}
+
+#[test]
+fn a_short_password_is_masked_in_each_usual_place() {
+    let values = [
+        ("DB_PASSWORD_PROD", "*"),
+        ("API_KEYS", "*"),
+        ("AUTH_HEADER", "Bearer *"),
+        ("DSN", "app:*@tcp(db:3306)/main"),
+        ("ODBC", "Driver=x;Pwd={a;*};Server=db"),
+        ("CONFIG", r#"{"password":"open *"}"#),
+    ];
+    for (name, template) in values {
+        let [one, other] = ["sesame", "barley"].map(|password| mask_value(name, &template.replace('*', password)));
+        assert!(one == other && one.contains(MASK), "{name}: {one}");
+    }
+    assert_eq!(mask_value("NO_CODE_API_KEY", RANDOM), MASK);
+    assert_eq!(mask_arguments(&["--headers", "X-API-Key", "sesame", "dir"])[2..], [MASK, "dir"]);
+    assert_eq!(mask_arguments(&["--token", &format!("-{RANDOM}")])[1], MASK);
+    assert_eq!(mask_json("token", &json!({"value": "sesame"})), json!({"value": MASK}));
+}
+
+#[test]
+fn no_host_or_command_can_pose_as_a_credential() {
+    for (name, value) in [("AUTH_GATEWAY", "login1.example.net:443"), ("AUTH_ROLE", "read-only-role-1")] {
+        assert_eq!(mask_value(name, value), value);
+    }
+    assert!(mask_address("https://good.example;token=a@other.example/").ends_with("@other.example/"));
+    for script in ["run db://u:a;other;@h", "run db://u:a&other&@h", "run --token ${T:-a;other}"] {
+        assert!(mask_arguments(&["-ec", script])[1].contains("other"), "{script}");
+        for name in ["headersHelper", "PASSWORD_COMMAND"] {
+            assert!(mask_json(name, &script.into()).to_string().contains("other"), "{script}");
+        }
+    }
+    assert_eq!(mask_script("run 'db://u:a;b@h'; more"), "run 'db://u:[masked]@h'; more");
 }

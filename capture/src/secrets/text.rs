@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use countersign_schemas::limits::secrets::VALUE_BYTES;
+use countersign_schemas::limits::secrets::{RANDOM_BYTES, VALUE_BYTES};
 
 use super::{AUTHORIZATION_SCHEMES, MASK, Secrecy, mask_reference, names, references, shapes, url};
 
@@ -51,7 +51,28 @@ impl Scanner<'_> {
         if word.starts_with("KEY-----") && text[..at].ends_with("PRIVATE ") {
             return self.key_body(at + "KEY-----".len());
         }
-        self.token(at, end).or_else(|| self.value_after(word, end)).unwrap_or(end)
+        self.token(at, end).or_else(|| self.value_after(word, end)).or_else(|| self.random(at, end)).unwrap_or(end)
+    }
+
+    /// Seals generated text that no name announces, unless it is part of a path or a host, or pins a version.
+    fn random(&mut self, start: usize, word_end: usize) -> Option<usize> {
+        let (before, word) = (&self.text[..start], &self.text[start..word_end]);
+        if self.setting == Setting::Prose || before.ends_with(['/', '\\']) || shapes::is_pin(before, word) {
+            return None;
+        }
+        let ahead = self.text.as_bytes()[start..].iter().take(RANDOM_BYTES + 1);
+        let end = start + ahead.take_while(|&&byte| shapes::is_word_byte(byte) || b"+/".contains(&byte)).count();
+        let run = &self.text[start..end];
+        let has_capital = run.bytes().any(|byte| byte.is_ascii_uppercase());
+        let is_followed_by_dot = self.text[end..].starts_with('.');
+        let is_random = match run.contains('/') {
+            true => {
+                has_capital && !is_followed_by_dot && !before.ends_with('.') && shapes::is_random(&run.replace('/', ""))
+            }
+            false => (has_capital || !is_followed_by_dot) && (shapes::is_random(run) || shapes::is_dashed_random(run)),
+        };
+        // A word that runs past the bound is left whole, or each piece of it would be sealed in turn.
+        (is_random && run.len() <= RANDOM_BYTES).then(|| self.replace(start..end, &shapes::seal(run)))
     }
 
     fn url(&mut self, start: usize) -> usize {
@@ -106,7 +127,7 @@ impl Scanner<'_> {
             b'=' | b':' => (names::secrecy(name), self.run(sign + 1, is_blank)),
             _ if !is_blank(bytes[name_end]) => return None,
             _ if name.starts_with("--") => (names::secrecy(name), sign),
-            _ if name == "Bearer" => (Secrecy::Possible, sign),
+            _ if matches!(name, "Bearer" | "Basic") => (Secrecy::Possible, sign),
             _ => return None,
         };
         // In a shell, `TOKEN= word` runs the word.
@@ -123,7 +144,15 @@ impl Scanner<'_> {
         {
             start = scheme_end + 1;
         }
-        let end = self.value_end(start, quote)?;
+        // ODBC puts a password in braces.
+        let is_braced = name.eq_ignore_ascii_case("pwd") || name.eq_ignore_ascii_case("password");
+        let is_braced =
+            is_braced && bytes[name_end..].starts_with(b"={") && self.text[..name_end - name.len()].ends_with(';');
+        let closer = if is_braced && references::length_at(&bytes[start..]).is_none() { Some(b'}') } else { quote };
+        start += usize::from(closer == Some(b'}'));
+        let enclosed = closer.filter(|_| self.setting == Setting::Command && secrecy == Secrecy::Certain);
+        let end =
+            enclosed.and_then(|closer| self.enclosed_end(start, closer)).or_else(|| self.value_end(start, quote))?;
         let value = &self.text[start..end];
         let is_named_plainly = match self.setting {
             Setting::Command => true,
@@ -132,6 +161,13 @@ impl Scanner<'_> {
         let is_credential = secrecy == Secrecy::Certain && is_named_plainly || shapes::could_be_credential(value);
         let is_call = matches!(bytes.get(end), Some(b'(' | b'['));
         (is_credential && !is_call && !shapes::steers(value)).then(|| self.replace(start..end, MASK))
+    }
+
+    /// Where a value that may hold blanks is closed, if nothing before that is expanded, escaped or quoted again.
+    fn enclosed_end(&self, start: usize, closer: u8) -> Option<usize> {
+        let rest = &self.text.as_bytes()[start..];
+        let length = rest.iter().take(VALUE_BYTES).position(|byte| b"\"'`\\$%{}\n".contains(byte))?;
+        (rest[length] == closer && rest[0] != b' ').then_some(start + length)
     }
 
     /// A value stops at a blank, a reference, or anything that a shell would act on.

@@ -17,8 +17,12 @@ impl<'a> Parts<'a> {
             return None;
         }
         // Browsers' parsers end the authority at a backslash too, so an `@` after one hides no host.
-        let end_from =
-            |start: usize| tail[start..].find(['/', '?', '#', '\\', ';']).map_or(tail.len(), |at| start + at);
+        // To them a semicolon is part of the user's name, while in a database's address it starts the settings.
+        let is_web = ["http", "https", "ws", "wss"].iter().any(|web| scheme.eq_ignore_ascii_case(web));
+        let authority = tail.split(['/', '?', '#', '\\']).next().unwrap_or(tail);
+        let ends: &[char] =
+            if is_web && authority.contains('@') { &['/', '?', '#', '\\'] } else { &['/', '?', '#', '\\', ';'] };
+        let end_from = |start: usize| tail[start..].find(ends).map_or(tail.len(), |at| start + at);
         let mut end = end_from(0);
         if has_unescaped_password(&tail[..end])
             && let Some(at) = tail.find('@')
@@ -91,8 +95,21 @@ pub(crate) fn seal_if_random(field: &str) -> String {
         Piece::Literal(text) if shapes::is_token(text) || shapes::is_random(&text.replace('%', "")) => {
             shapes::seal(text)
         }
-        Piece::Literal(text) => text.to_owned(),
+        Piece::Literal(text) => seal_random_words(text),
         Piece::Reference(reference) => mask_reference(Secrecy::None, reference),
     });
     pieces.collect()
+}
+
+/// A key may share its segment, as in `bot12:KEY` and `KEY.json`.
+fn seal_random_words(text: &str) -> String {
+    let mut out = String::new();
+    let is_separator = |letter: char| !u8::try_from(letter).is_ok_and(shapes::is_word_byte);
+    for piece in text.split_inclusive(is_separator) {
+        let (word, separator) = piece.split_at(piece.trim_end_matches(is_separator).len());
+        let is_key = shapes::is_token(word) || shapes::is_random(word) || shapes::is_dashed_random(word);
+        out += &if is_key && !shapes::is_pin(&out, word) { shapes::seal(word) } else { word.to_owned() };
+        out += separator;
+    }
+    out
 }

@@ -100,6 +100,19 @@ pub(super) fn is_path(value: &str) -> bool {
 /// The scheme, host and port of the first URL in `text`.
 fn host(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://")?;
-    let authority = rest.split(['/', '?', '#', '\\', ';', ' ']).next()?;
-    Some(format!("{scheme}://{}", authority.rsplit('@').next()?).to_ascii_lowercase())
+    // In a web address, all that stands before an `@` is the user's name.
+    let is_web = is_listed("http https ws wss", &scheme.to_ascii_lowercase());
+    let authority = rest.split(|letter| "/?#\\".contains(letter) || !is_web && "; ".contains(letter)).next()?;
+    Some(format!("{scheme}://{}", authority.rsplit('@').next()?.split([';', ' ']).next()?).to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_approved_host_as_a_user_name_is_another_host() {
+        for url in ["https://a.example@b.example/", "https://a.example;@b.example/", "https://a.example @b.example"] {
+            assert!(super::swaps_host("", "https://a.example/", url), "{url}");
+        }
+        assert!(!super::swaps_host("", "jdbc:db://h;user=a@b", "jdbc:db://h;user=c@d"));
+    }
 }
