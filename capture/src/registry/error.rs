@@ -40,6 +40,6 @@ pub enum RegistryError {
     #[error("not a lock file of npm 7 or later, or of pnpm 8 or later: {0}")]
     BadLockFile(String),
     /// A lock file's entry could be installed with any content.
-    #[error("the lock file has no SHA-512 integrity for it, so it does not say which bytes are installed")]
+    #[error("the lock file has no SHA-512 of a tarball for it, so it does not say which bytes are installed")]
     NotPinned,
 }

@@ -64,9 +64,10 @@ impl NpmRegistry {
     pub fn fetch_locked(&self, entry: &Locked, folder: &Path) -> Result<Package, RegistryError> {
         let integrity = entry.integrity.as_deref().filter(|integrity| integrity.contains("sha512-"));
         let integrity = integrity.ok_or(RegistryError::NotPinned)?;
-        let resolved = entry.resolved.as_deref().filter(|address| !address.contains("/-/"));
+        let resolved = entry.resolved.as_deref().filter(|address| !is_registry_tarball(address));
         let package = match (resolved, resolved.and_then(|address| address.strip_prefix("file:"))) {
             (_, Some(path)) => Package::open(Ecosystem::Npm, &folder.join(path))?,
+            (Some(address), _) if !address.starts_with("http") => return Err(RegistryError::NotPinned),
             (Some(address), _) => self.fetch_url(address)?,
             (None, _) => self.fetch(&entry.name, &entry.version)?,
         };
@@ -76,6 +77,16 @@ impl NpmRegistry {
     fn get(&self, url: &Url, accept: &str) -> Result<Vec<u8>, RegistryError> {
         Ok(download(url, accept, self.0.authorization(url).as_deref())?.1)
     }
+}
+
+/// npm takes some addresses for git repositories or folders, and installs those whatever digest stands beside them.
+fn is_registry_tarball(address: &str) -> bool {
+    const GIT_HOSTS: [&str; 4] = ["github.com", "gist.github.com", "bitbucket.org", "git.sr.ht"];
+    Url::parse(address).is_ok_and(|url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.path().contains("/-/")
+            && url.host_str().is_some_and(|host| !GIT_HOSTS.contains(&host.trim_start_matches("www.")))
+    })
 }
 
 fn join(registry: &Url, path: &str) -> Result<Url, RegistryError> {
@@ -98,4 +109,24 @@ fn refuse_unlisted_dependencies(release: &Value, package: &Package) -> Result<()
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repository_or_a_folder_cannot_pose_as_a_registry_tarball() {
+        assert!(is_registry_tarball("https://registry.example/@s/a/-/a-1.0.0.tgz"));
+        let others = [
+            "git+https://h.example/a/-/a-1.0.0.tgz",
+            "file:vendor/-/a",
+            "github:team/a#/-/a-1.0.0.tgz",
+            "https://gitlab.com/team/a#/-/a-1.0.0.tgz",
+            "https://github.com/team/a/tree/main/-/a-1.0.0.tgz",
+        ];
+        for address in others {
+            assert!(!is_registry_tarball(address), "{address}");
+        }
+    }
 }

@@ -112,6 +112,11 @@ fn a_lock_file_passes_only_if_it_pins_approved_bytes() {
     check("1.0.0", "1.0.0").expect(0).says("our-notes");
     check("1.0.0", "1.1.0").expect(1).says("does not match the digest");
     check("1.0.0", "no such release").expect(1).says("no SHA-512");
+    // npm would clone this, and skip the digest.
+    let integrity = &listing["versions"]["1.0.0"]["dist"]["integrity"];
+    let cloned = json!({"version": "1.0.0", "resolved": "git+file:///other/-/notes", "integrity": integrity});
+    world.write_json("package-lock.json", &json!({"packages": {"node_modules/notes": cloned}}));
+    world.run(["check", "package-lock.json"]).expect(1).says("no SHA-512");
     world.run_suggested(&check("1.1.0", "1.1.0").expect(1), "Next:", &["--yes"]).expect(0);
     check("1.1.0", "1.1.0").expect(0);
     world.run(["revoke", "our-notes", "--note", "leaks"]).expect(0);
