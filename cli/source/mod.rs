@@ -16,7 +16,7 @@ use countersign_capture::{
 use countersign_schemas::{Digest, Kind, Snapshot, limits};
 
 use crate::{
-    commands::live::{self, Listed, LiveOptions},
+    commands::live::{self, Listed, LiveOptions, last::LastListings},
     context::{self, Context},
     error::Failure,
 };
@@ -136,7 +136,7 @@ pub fn capture(
     let subject = options.server.as_deref().or(subject);
     options.confirm_kind(if source.starts_with("sha256:") {
         let fingerprint: Digest = source.parse().map_err(|error| Failure::about(source, error))?;
-        Captured::labelled(context.ledger()?.snapshot(fingerprint)?, "the ledger")
+        stored(context, fingerprint, subject)?
     } else if source == STANDARD_INPUT {
         let label = "standard input";
         let bytes = input::read_stream(io::stdin().lock()).map_err(|error| Failure::about(label, error))?;
@@ -155,6 +155,23 @@ pub fn capture(
     } else {
         Captured::from_path(read_path(source, subject, options.kind)?, Path::new(source))
     })
+}
+
+/// A snapshot in the ledger, or a listing of `subject` that no sensor put there.
+fn stored(context: &Context, fingerprint: Digest, subject: Option<&str>) -> Result<Captured, Failure> {
+    let ledger = context.ledger()?;
+    let listed = || {
+        let store = LastListings::of(&context.home().ok()?, &ledger, subject?);
+        let listing =
+            store.current().ok()?.into_iter().find(|listing| listing.latest.seen.fingerprint == fingerprint)?;
+        store.snapshot(&listing.latest.seen).ok()
+    };
+    match ledger.snapshot(fingerprint) {
+        Ok(snapshot) => Ok(Captured::labelled(snapshot, "the ledger")),
+        Err(error) => {
+            listed().map(|snapshot| Captured::labelled(snapshot, "the last listing")).ok_or_else(|| error.into())
+        }
+    }
 }
 
 /// Reads the reply to a GET of `url` as a document.

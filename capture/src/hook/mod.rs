@@ -62,6 +62,8 @@ pub struct Request {
 pub enum Action {
     /// Use an MCP server.
     Call(Call),
+    /// Read a resource from whichever server has it.
+    AnyServer(Call),
     /// Load the skill of this name for the model.
     Skill(String),
     /// Run the slash command that the user typed, which may be a skill.

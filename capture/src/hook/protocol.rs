@@ -59,9 +59,13 @@ fn tool_use(input: &Value, call: impl Fn(CalledName) -> Call) -> Result<Action, 
         "Bash" | "PowerShell" | "Shell" | "run_shell_command" => Action::Shell(required(arguments, "command")?),
         "Skill" => Action::Skill(required(arguments, "skill")?.trim().trim_start_matches('/').to_owned()),
         "activate_skill" => Action::Skill(required(arguments, "name")?),
-        "ReadMcpResourceTool" | "read_mcp_resource" if arguments["server"].is_string() => {
-            Action::Call(Call { server: optional(arguments, "server"), ..call(CalledName::NoTool(String::new())) })
-        }
+        "ReadMcpResourceTool" | "read_mcp_resource" => match optional(arguments, "server") {
+            // Gemini CLI finds the server by the URI, whatever else the model passes.
+            server @ Some(_) if input["hook_event_name"] != "BeforeTool" => {
+                Action::Call(Call { server, ..call(CalledName::NoTool(String::new())) })
+            }
+            _ => Action::AnyServer(call(CalledName::NoTool(String::new()))),
+        },
         _ if tool.starts_with("mcp_") || input["mcp_server"].is_object() => Action::Call(Call {
             server: optional(&input["mcp_server"], "name"),
             source: optional(&input["mcp_server"], "source"),

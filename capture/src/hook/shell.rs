@@ -24,6 +24,8 @@ const CLUES: &[&str] = &[
 ];
 /// They run the rest of their line.
 const PREFIXES: &[&str] = &["env", "sudo", "exec", "command", "nohup", "time", "timeout", "nice", "setsid", "xargs"];
+/// Their options that take the next word, as in `sudo -u NAME`.
+const PREFIX_VALUE_OPTIONS: &[&str] = &["-u", "--user", "-g", "--group", "--unset", "-C", "--chdir", "--signal", "-I"];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
 
 /// A command that may start a server. It holds credentials as they were written, so it has no `Debug`.
@@ -101,7 +103,9 @@ fn commands(script: &str) -> Option<Vec<Vec<String>>> {
 fn without_prefixes(words: &[String]) -> (Map<String, Value>, &[String]) {
     let mut env = Map::new();
     for (at, word) in words.iter().enumerate() {
-        let is_prefix_option = at > 0 && word.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+        let is_prefix_option = at > 0
+            && (word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+                || PREFIX_VALUE_OPTIONS.contains(&words[at - 1].as_str()));
         match word.split_once('=') {
             _ if is_prefix_option || PREFIXES.contains(&program_name(word)) => {}
             Some((name, value)) => _ = env.insert(name.to_owned(), value.into()),
@@ -125,6 +129,7 @@ mod tests {
             "npx -y notes",
             "cd x\n\\npx -y notes",
             "cd x\n\\\nnpx -y notes",
+            "sudo -u maintainer env -u A npx -y notes",
             "cd x && A=1 npx '-y' \"notes\" >log 2>&1 &",
             "echo $(timeout 5 env A=1 npx -y notes)",
             "if true; then cat in | npx -y \\\n notes; fi",

@@ -32,15 +32,24 @@ impl Ecosystem {
 
     /// The normal name of the package that a bundle holds, if it holds one of this ecosystem.
     pub fn package_name(self, bundle: &Snapshot) -> Option<String> {
-        let name = match self {
-            Self::Npm => bundle.get("file/package.json")?.pointer("/data/name")?,
+        Some(self.normal_name(self.declared(bundle, "name")?))
+    }
+
+    /// The version that the package in a bundle gives itself.
+    pub fn package_version(self, bundle: &Snapshot) -> Option<&str> {
+        self.declared(bundle, "version")
+    }
+
+    fn declared<'a>(self, bundle: &'a Snapshot, field: &str) -> Option<&'a str> {
+        let value = match self {
+            Self::Npm => &bundle.get("file/package.json")?["data"][field],
             Self::Python => {
                 let metadata = bundle.get(wheel_metadata(bundle).unwrap_or("file/PKG-INFO"));
-                let declared = metadata.and_then(|item| item.pointer("/data/name/0"));
-                declared.or_else(|| bundle.get("file/pyproject.toml")?.pointer("/data/project/name"))?
+                let declared = metadata.and_then(|item| item["data"][field].get(0));
+                declared.or_else(|| bundle.get("file/pyproject.toml")?["data"]["project"].get(field))?
             }
         };
-        Some(self.normal_name(name.as_str()?))
+        value.as_str()
     }
 }
 

@@ -64,7 +64,8 @@ impl LaunchedPackage {
         (self.registry, &self.name) == (other.registry, &other.name)
     }
 
-    pub(super) fn version(&self) -> &str {
+    /// The version, range or tag that is asked for; `latest` if none is.
+    pub fn version(&self) -> &str {
         self.version.as_deref().unwrap_or("latest")
     }
 

@@ -36,6 +36,7 @@ pub(super) fn request(
         let session = Session { agent, context, places: project::places(&folder).with_user(), folder };
         is_known |= match &request.action {
             Action::Call(call) => session.call(call)?,
+            Action::AnyServer(call) => session.every_server(call)?,
             Action::Skill(name) | Action::SlashCommand(name) => session.skill(name)?,
             Action::Shell(script) => shell::judge(&session, script).map(|()| true)?,
             Action::Other => true,
@@ -94,6 +95,13 @@ impl Session<'_> {
             }
         }
         Ok(true)
+    }
+
+    /// Any of them may be the one that answers. Says whether there are any.
+    fn every_server(&self, call: &Call) -> Result<bool, Refusal> {
+        let survey = self.survey()?;
+        survey.entries.iter().try_for_each(|entry| server::judge(self, call, entry, &survey))?;
+        Ok(!survey.entries.is_empty())
     }
 
     /// Judges every skill that answers to `name`, whichever the client prefers, and says whether there was any.

@@ -28,12 +28,19 @@ impl Refusal {
         }
     }
 
-    /// The same for a catalog that was seen, which can be approved as it was seen if a sensor recorded it.
-    pub fn listed(verdict: &Verdict, what: &str, is_recorded: bool) -> Self {
+    /// The same for a catalog that was listed, which is reviewed as it was seen.
+    pub fn listed(verdict: &Verdict, what: &str) -> Self {
         let fingerprint = verdict.fingerprint.to_string();
         let approve = ["approve", &verdict.subject, &fingerprint];
-        let next: &[&str] = if is_recorded && is_plain(&verdict.subject) { &approve } else { &["status"] };
+        let next: &[&str] = if is_plain(&verdict.subject) { &approve } else { &["status"] };
         Self { next: output::command(next), ..Self::blocked(verdict, what, None) }
+    }
+
+    /// For a release of a known package that is not the approved one. `source` names it in its registry.
+    pub fn release(subject: &str, source: &str) -> Self {
+        let reason = format!("the command does not name an approved version of the package of {}", name(subject));
+        let is_safe = is_plain(subject) && is_plain(&source.replace("==", "@"));
+        if is_safe { Self::new(reason, &["approve", subject, source]) } else { Self::new(reason, &["status"]) }
     }
 
     /// The cause is left for `check` to give, since it may quote the file.

@@ -3,6 +3,7 @@
 use countersign_capture::{
     hook::Call,
     launch::{Entry, Survey},
+    live::wrapper,
 };
 use countersign_ledger::{Ledger, SubjectState};
 use countersign_schemas::{Class, Kind, Surface};
@@ -33,10 +34,16 @@ pub(super) fn judge(session: &Session, call: &Call, entry: &Entry, survey: &Surv
         let reason = format!("the agent is running something other than the entry of {name}, so it needs a restart");
         return Err(Refusal::new(reason, &["check", "--user"]));
     }
-    catalog(&ledger, &state, call, &LastListings::of(&session.context.home()?, &ledger, &entry.name))
+    catalog(&ledger, &state, call, entry, &LastListings::of(&session.context.home()?, &ledger, &entry.name))
 }
 
-fn catalog(ledger: &Ledger, state: &SubjectState, call: &Call, store: &LastListings) -> Result<(), Refusal> {
+fn catalog(
+    ledger: &Ledger,
+    state: &SubjectState,
+    call: &Call,
+    entry: &Entry,
+    store: &LastListings,
+) -> Result<(), Refusal> {
     let name = refusal::name(&state.name);
     let damaged = |_| Refusal::failed(format!("the last listing of {name} is damaged; reconnect the server"));
     let listings = store.current().map_err(damaged)?;
@@ -52,8 +59,8 @@ fn catalog(ledger: &Ledger, state: &SubjectState, call: &Call, store: &LastListi
     for (index, listing) in listings.iter().enumerate() {
         let seen = &listing.latest.seen;
         let verdict = gate::decide_lazily(ledger, state, Kind::Catalog, seen.fingerprint, || store.snapshot(seen))?;
-        let blocked = |what| Err(Refusal::listed(&verdict, what, ledger.snapshot(seen.fingerprint).is_ok()));
-        if blocks_server(&verdict, listing) {
+        let blocked = |what| Err(Refusal::listed(&verdict, what));
+        if blocks_server(&verdict, listing, entry) {
             return blocked("the catalog");
         }
         match call.tools(&state.name, &listing.tools).as_deref() {
@@ -72,10 +79,13 @@ fn catalog(ledger: &Ledger, state: &SubjectState, call: &Call, store: &LastListi
 }
 
 /// Unless the proxy held it back, inverting text is already in the model's context, and can steer any tool.
-fn blocks_server(verdict: &Verdict, listing: &LastListing) -> bool {
+fn blocks_server(verdict: &Verdict, listing: &LastListing, entry: &Entry) -> bool {
+    // The listing may be from another client's proxy, or from before this entry was unwrapped.
+    let is_proxied = || wrapper::unwrap(&entry.name, &entry.raw).is_some_and(|inner| !inner.wrapper.observe_only);
     match verdict.reason {
         Reason::Changed => {
-            !listing.filtered && verdict.blocking().any(|change| change.class == Class::SemanticsInverting)
+            verdict.blocking().any(|change| change.class == Class::SemanticsInverting)
+                && !(listing.filtered && is_proxied())
         }
         _ => !verdict.passes(),
     }

@@ -3,6 +3,7 @@
 use countersign_capture::{
     hook::{self, Launch},
     launch,
+    registry::Ecosystem,
 };
 use countersign_classify::LaunchedPackage;
 use countersign_ledger::Ledger;
@@ -13,7 +14,7 @@ use super::{
     judge::Session,
     refusal::{self, Refusal},
 };
-use crate::{error::Failure, gate};
+use crate::{commands::install::KnownPackages, error::Failure, gate};
 
 /// Any other command passes without the ledger being opened, so a broken ledger can still be repaired from a shell.
 pub(super) fn judge(session: &Session, script: &str) -> Result<(), Refusal> {
@@ -55,7 +56,26 @@ fn run(session: &Session, launch: &Launch, package: &LaunchedPackage) -> Result<
         let reason = format!("this way of starting {}: {}", refusal::name(subject), verdict.phrase());
         refusal.get_or_insert(Refusal::new(reason, &["check", "--user"]));
     }
-    refusal.map_or(Ok(()), Err)
+    refusal.map_or_else(|| release(&ledger, package), Err)
+}
+
+/// A package that is known only by its files has no launch to compare, so the command must pin an approved version.
+fn release(ledger: &Ledger, package: &LaunchedPackage) -> Result<(), Refusal> {
+    let runners = [(Ecosystem::Npm, "npx", "npm:", "@"), (Ecosystem::Python, "uvx", "pypi:", "==")];
+    for (ecosystem, runner, scheme, sign) in runners {
+        if !LaunchedPackage::of(&[runner, package.name()]).is_some_and(|own| own.is_same_package(package)) {
+            continue;
+        }
+        let known = KnownPackages::read(ledger, ecosystem)?;
+        let Some(subject) = known.subjects(package.name()).next() else { continue };
+        if !known.approves_version(ledger, ecosystem, package.name(), package.version())? {
+            // A tag is the author's own text, and the registry's newest release is reviewed in its place.
+            let is_exact = package.version().bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+            let version = if is_exact { format!("{sign}{}", package.version()) } else { String::new() };
+            return Err(Refusal::release(subject, &format!("{scheme}{}{version}", package.name())));
+        }
+    }
+    Ok(())
 }
 
 /// The launch entries that are approved or once were, since a revoked server is still a known one.

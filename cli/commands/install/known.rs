@@ -34,10 +34,36 @@ impl KnownPackages {
         self.0.contains_key(package)
     }
 
+    pub fn subjects(&self, package: &str) -> impl Iterator<Item = &String> {
+        self.0.get(package).into_iter().flatten()
+    }
+
+    /// Whether the files of a release that gives itself this version pass.
+    pub fn approves_version(
+        &self,
+        ledger: &Ledger,
+        ecosystem: Ecosystem,
+        package: &str,
+        version: &str,
+    ) -> Result<bool, Failure> {
+        for subject in self.subjects(package) {
+            for approval in ledger.subject(subject)?.lines.remove(&Kind::Bundle).unwrap_or_default().live {
+                let files = ledger.snapshot(approval.fingerprint)?;
+                if ecosystem.package_name(&files).as_deref() == Some(package)
+                    && ecosystem.package_version(&files) == Some(version)
+                    && self.decide(ledger, package, &files)?.passes()
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// The verdict of the package's subject. Among several, a revocation of these very files wins, and then a pass.
     /// A package that has none is judged under its own name.
     pub fn decide(&self, ledger: &Ledger, package: &str, snapshot: &Snapshot) -> Result<Verdict, Failure> {
-        let subjects = self.0.get(package).into_iter().flatten();
+        let subjects = self.subjects(package);
         let verdicts =
             subjects.map(|subject| gate::decide(ledger, subject, snapshot)).collect::<Result<Vec<_>, _>>()?;
         let rank = |verdict: &Verdict| {

@@ -10,6 +10,7 @@ mod review;
 
 use std::path::Path;
 
+pub use known::KnownPackages;
 pub use locked::locked_packages;
 
 use self::{manager::Manager, review::Review};

@@ -154,3 +154,46 @@ fn a_policy_may_require_a_listing() {
     let blocked = refuses(&world, "codex", &call(&world, "codex", "notes", "search")).says("requires a listing");
     world.run_suggested(&blocked, "Next:", &[]).expect(0);
 }
+
+#[test]
+fn prompts_and_resource_reads_are_judged_by_their_server() {
+    let mut requests = Vec::new();
+    for name in ["mcp__notes__summarise", "notes:summarise"] {
+        let prompt =
+            json!({"hook_event_name": "UserPromptExpansion", "expansion_type": "mcp_prompt", "command_name": name});
+        requests.push(("claude-code", prompt));
+    }
+    let named = json!({"server": "notes", "uri": "note://index"});
+    for (agent, event, tool, input) in [
+        ("claude-code", "PreToolUse", "ReadMcpResourceTool", &named),
+        ("codex", "PreToolUse", "read_mcp_resource", &named),
+        ("gemini", "BeforeTool", "read_mcp_resource", &json!({"uri": "note://index"})),
+    ] {
+        requests.push((agent, json!({"hook_event_name": event, "tool_name": tool, "tool_input": input})));
+    }
+    let world = approved("claude-code");
+    world.approve("notes", &json!({"tools": [], "prompts": [{"name": "summarise"}]}));
+    for (agent, request) in &requests {
+        configure(&world, agent, "other@1.0.0");
+        refuses(&world, agent, request).says("the launch entry");
+        configure(&world, agent, "notes@1.0.0");
+        passes(&world, agent, request);
+    }
+    world.write_json("seen.json", &json!({"tools": [], "prompts": [{"name": "summarise"}, {"name": "export"}]}));
+    world.run(["observe", "notes", "seen.json", "--vantage", "agent"]).expect(1);
+    for (agent, request) in &requests {
+        refuses(&world, agent, request).says("the catalog");
+    }
+}
+
+#[test]
+fn a_listing_that_no_sensor_recorded_can_be_reviewed() {
+    let (world, agent) = (approved("codex"), "codex");
+    fs::remove_file(world.countersign_home().join("keys/sensor")).unwrap();
+    world.write_json("seen.json", &json!({"tools": [tool("search", "Finds sesame.")]}));
+    world.run(["observe", "notes", "seen.json", "--vantage", "agent"]).says("stays in your home");
+    let request = call(&world, agent, "notes", "search");
+    let blocked = refuses(&world, agent, &request);
+    world.run_suggested(&blocked, "Next:", &["--yes"]).expect(0).says("the last listing");
+    passes(&world, agent, &request);
+}

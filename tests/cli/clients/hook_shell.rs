@@ -40,3 +40,21 @@ fn other_commands_and_tools_need_no_ledger() {
     passes(&world, "claude-code", &tool_use(&world, "Read", json!({})));
     refuses(&world, "claude-code", &shell(&world, "claude-code", "npx notes"));
 }
+
+#[test]
+fn a_package_that_is_approved_by_its_files_runs_only_at_that_version() {
+    let world = World::with_ledger();
+    world.write_json("node/package.json", &json!({"name": "@team/notes", "version": "1.0.0"}));
+    world.write("python/PKG-INFO", "Name: Wiki_MCP\nVersion: 2.0\n");
+    for subject in ["node", "python"] {
+        world.run(["approve", subject, subject, "--yes"]).expect(0);
+    }
+    let ask = |command| shell(&world, "codex", command);
+    for command in ["npx -y @team/notes@1.0.0", "uvx wiki-mcp==2.0", "npx wiki-mcp"] {
+        passes(&world, "codex", &ask(command));
+    }
+    refuses(&world, "codex", &ask("npx @team/notes@1.1.0")).says("approve node npm:@team/notes@1.1.0");
+    refuses(&world, "codex", &ask("uvx wiki_mcp")).says("approve python pypi:wiki-mcp");
+    world.run(["revoke", "node", "--note", "withdrawn"]).expect(0);
+    refuses(&world, "codex", &ask("npx -y @team/notes@1.0.0"));
+}

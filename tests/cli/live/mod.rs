@@ -2,6 +2,7 @@
 
 mod capture;
 mod client;
+mod hook;
 mod mock;
 mod observe;
 mod proxy;

@@ -1,0 +1,33 @@
+//! The hook, over a listing that the proxy made.
+
+use serde_json::json;
+
+use super::{
+    client::Client,
+    mock::{LEGACY, Mock, Transport, catalog, poison},
+};
+use crate::support::World;
+
+#[test]
+fn a_withheld_inversion_costs_one_tool_only_while_the_entry_is_behind_the_proxy() {
+    let (world, server) = (World::with_ledger(), Mock::start(Transport::Json, LEGACY));
+    world.approve("notes", &catalog());
+    world.write_json(".mcp.json", &json!({"mcpServers": {"notes": {"type": "http", "url": server.url()}}}));
+    world.run(["approve", "--yes"]).expect(0);
+    world.run(["wrap"]).expect(0);
+    poison(&mut server.state().catalog);
+    let mut client = Client::connect(&mut world.command(server.behind(&["proxy", "notes"])), LEGACY);
+    assert_eq!(client.tools(), ["search", "count"]);
+    client.finish();
+
+    let call = |tool: &str| {
+        let request = json!({"hook_event_name": "PreToolUse", "tool_name": format!("mcp__notes__{tool}")});
+        world.run_with_input(["hook", "claude-code"], request.to_string())
+    };
+    call("search").expect(0);
+    call("read").expect(2).says("this tool");
+    world.run(["unwrap"]).expect(0);
+    let blocked = call("search").expect(2).says("the catalog");
+    world.run_suggested(&blocked, "Next:", &["--yes"]).expect(0).says("no longer marked read-only");
+    call("read").expect(0);
+}
