@@ -12,16 +12,15 @@ cp ../Cargo.lock .
 host=$(rustc -vV | sed -n 's/^host: //p')
 coverage=-Cllvm-args=-sanitizer-coverage
 RUSTFLAGS="--cfg fuzzing -Cpasses=sancov-module $coverage-level=3 $coverage-inline-8bit-counters $coverage-pc-table" \
-  cargo build --target "$host" --target-dir target --bins --examples
-built=target/$host/debug
-"$built/examples/write_corpus"
+  cargo build --target "$host" --target-dir target
 
-[ $# -gt 0 ] || { cd corpus && set -- * && cd ..; }
+[ $# -gt 0 ] || set -- fuzz_targets/*.rs
 mkdir -p artifacts
 status=0
-for target; do
+for file; do
+  target=$(basename "$file" .rs)
   echo "== $target"
-  "$built/$target" "corpus/$target" -max_total_time="$seconds" -max_len=8192 -timeout=60 -verbosity=0 \
+  "target/$host/debug/$target" "corpus/$target" -max_total_time="$seconds" -max_len=8192 -timeout=60 -verbosity=0 \
     -print_final_stats=1 -artifact_prefix="artifacts/$target-" || status=1
 done
 exit "$status"

@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod mutate;
-#[path = "../../fuzz/src/mod.rs"]
+#[path = "../../fuzz/src/targets/mod.rs"]
 mod targets;
 
 use std::{env, fs, panic, path::Path};
@@ -26,7 +26,7 @@ fn in_fuzz_folder(path: &str) -> std::path::PathBuf {
 fn every_target_has_a_binary_and_accepts_its_seeds() {
     let manifest = fs::read_to_string(in_fuzz_folder("Cargo.toml")).unwrap();
     for target in TARGETS {
-        let binary = format!("targets/{}.rs", target.name);
+        let binary = format!("fuzz_targets/{}.rs", target.name);
         assert!(manifest.contains(&binary) && in_fuzz_folder(&binary).exists(), "{binary} is missing");
         let seeds = (target.seeds)();
         assert!(!seeds.is_empty(), "`{}` has no seeds", target.name);

@@ -1,6 +1,6 @@
 //! The fuzz targets, as plain functions that panic when an invariant breaks.
 //!
-//! libFuzzer drives them through `targets/`, and `tests/fuzz` in the main package includes this module.
+//! libFuzzer drives them through `fuzz_targets/`, and `tests/fuzz` in the main package includes this module.
 
 mod bundles;
 mod catalogs;

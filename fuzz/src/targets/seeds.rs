@@ -11,7 +11,7 @@ use super::{PART, bundles};
 
 type Seeds = Vec<Vec<u8>>;
 
-const CATALOG: &str = include_str!("../../examples/notes/2.0.0.json");
+const CATALOG: &str = include_str!("../../../examples/notes/2.0.0.json");
 
 /// A line of five equals signs parts the seeds in a file.
 fn split(file: &str) -> Seeds {
@@ -21,7 +21,7 @@ fn split(file: &str) -> Seeds {
 macro_rules! from_files {
     ($($name:ident),*) => {$(
         pub fn $name() -> Seeds {
-            split(include_str!(concat!("../seeds/", stringify!($name), ".txt")))
+            split(include_str!(concat!("../../seeds/", stringify!($name), ".txt")))
         }
     )*};
 }
@@ -29,7 +29,7 @@ macro_rules! from_files {
 from_files!(configs, entries, event_streams, hook_inputs, json, manifests, programs, scripts, secrets, skills);
 
 pub fn catalogs() -> Seeds {
-    [split(include_str!("../seeds/catalogs.txt")), split(CATALOG)].concat()
+    [split(include_str!("../../seeds/catalogs.txt")), split(CATALOG)].concat()
 }
 
 pub fn rule_examples() -> Seeds {
@@ -48,7 +48,7 @@ pub fn descriptions() -> Seeds {
 pub fn snapshots() -> Seeds {
     let read = |seed: &Vec<u8>| catalog::read(&String::from_utf8_lossy(seed)).expect("a seed is a catalog");
     let stored = catalogs().iter().map(|seed| SnapshotFile::write(&read(seed)).into()).collect();
-    [stored, split(include_str!("../seeds/snapshots.txt"))].concat()
+    [stored, split(include_str!("../../seeds/snapshots.txt"))].concat()
 }
 
 pub fn archives() -> Seeds {
