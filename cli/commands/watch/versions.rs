@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 use countersign_schemas::Snapshot;
 use serde_json::Value;
+use toml_edit::{DocumentMut, Item, Table};
 
 /// The official SDKs: on npm, on PyPI, on crates.io and as a Go module.
 const NPM_SDKS: &[&str] =
@@ -10,14 +11,29 @@ const NPM_SDKS: &[&str] =
 const OTHER_SDKS: &[&str] = &["mcp", "rmcp", "github.com/modelcontextprotocol/go-sdk"];
 const DATE_BYTES: usize = "2025-11-25".len();
 
-/// The SDKs that a `package.json`, `requirements.txt`, `pyproject.toml`, `Cargo.toml` or `go.mod` depends on.
+/// The SDKs that a `package.json`, `requirements.txt`, `pyproject.toml`, `Cargo.toml`, `go.mod` or lock file names.
 pub fn sdks(document: &Snapshot) -> Vec<String> {
     if let Some(text) = document.get("text").and_then(Value::as_str) {
-        return text.lines().filter_map(requirement).collect();
+        return text.lines().filter_map(requirement).chain(in_table(text)).collect();
     }
     let Some(package) = document.get("json") else { return Vec::new() };
-    let version = |name: &str| ["dependencies", "devDependencies"].iter().find_map(|list| package[list][name].as_str());
+    let version = |name: &str| {
+        let locked = package["packages"][format!("node_modules/{name}")]["version"].as_str();
+        locked.or_else(|| ["dependencies", "devDependencies"].iter().find_map(|list| package[list][name].as_str()))
+    };
     NPM_SDKS.iter().filter_map(|name| Some(format!("{name} {}", version(name)?))).collect()
+}
+
+/// An SDK that has a TOML table of its own: `[dependencies.rmcp]`, or a lock file's `[[package]]`.
+fn in_table(text: &str) -> Option<String> {
+    let document: DocumentMut = text.parse().ok()?;
+    OTHER_SDKS.iter().find_map(|&name| {
+        let is_sdk = |package: &&Table| package.get("name").and_then(Item::as_str) == Some(name);
+        let locked = || document.get("package")?.as_array_of_tables()?.iter().find(is_sdk);
+        let required = || document.get("workspace").unwrap_or(document.as_item()).get("dependencies")?.get(name);
+        let table = locked().or_else(|| required()?.as_table())?;
+        Some(format!("{name} {}", table.get("version")?.as_str()?))
+    })
 }
 
 /// `mcp[cli]==1.2.0`, `rmcp = { version = "0.8" }` or `require example.com/sdk v1.0.0`.
@@ -49,7 +65,25 @@ pub fn revision(source: &str, document: &Snapshot) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::requirement;
+    use countersign_capture::document;
+
+    use super::{requirement, sdks};
+
+    #[test]
+    fn tables_and_lock_files_name_the_sdk() {
+        let lock = "[[package]]\nname = 'anyio'\nversion = '4.0'\n[[package]]\nname = 'mcp'\nversion = '1.9.4'\n";
+        for (text, expected) in [
+            ("[dependencies.rmcp]\nversion = \"0.8\"\n", "rmcp 0.8"),
+            ("[dependencies]\nrmcp = { version = \"0.8\" }\n", "rmcp 0.8"),
+            (lock, "mcp 1.9.4"),
+            (
+                r#"{"packages": {"node_modules/@modelcontextprotocol/sdk": {"version": "1.2.3"}}}"#,
+                "@modelcontextprotocol/sdk 1.2.3",
+            ),
+        ] {
+            assert_eq!(sdks(&document::read(text, "").unwrap()), [expected]);
+        }
+    }
 
     #[test]
     fn a_requirement_is_read_in_each_spelling_and_prose_is_not() {
