@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use countersign_schemas::{Kind, Snapshot, SnapshotBuilder, SnapshotError, Surface, canonical::Canonical, limits};
 use serde_json::{Map, Value};
 
-use super::{CatalogError, LISTS, List, SINGLES, UNKNOWN_FIELD, volatile};
+use super::{CatalogError, LISTS, List, SERVER_KEY, SINGLES, UNKNOWN_FIELD, volatile};
 
 const PROFILE: u32 = 1;
-const SERVER_INFO_META_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
 /// A catalog in the making. Give it each result that the server sent, in order, then [`finish`](Self::finish) it.
 #[derive(Clone, Debug)]
@@ -103,7 +102,7 @@ impl Listing {
                     Some(_) => self.unfinished.insert(list.field),
                     None => self.unfinished.remove(list.field),
                 };
-            } else if !volatile::RESULT_FIELDS.contains(&name) {
+            } else if !volatile::EXCHANGE_FIELDS.contains(&name) {
                 self.add_field(name, value.to_value())?;
             }
         }
@@ -162,7 +161,7 @@ impl Listing {
 
     fn add_meta(&mut self, meta: &Map<String, Value>) -> Result<(), CatalogError> {
         for (key, value) in meta.iter().filter(|(key, _)| !volatile::RESULT_META_KEYS.contains(&key.as_str())) {
-            if key == SERVER_INFO_META_KEY {
+            if key == SERVER_KEY {
                 self.add_field("serverInfo", value.clone())?;
             } else if self.meta.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != *value) {
                 return Err(disagreement(&format!("_meta.{key}")));

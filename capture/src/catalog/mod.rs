@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 pub use listing::Listing;
 pub use saved::read;
+pub(crate) use volatile::EXCHANGE_FIELDS;
 
 /// Why a catalog could not be read. The caller names the source.
 #[derive(Debug, thiserror::Error)]
@@ -59,29 +60,39 @@ impl CatalogError {
 }
 
 /// One of the protocol's four lists.
-struct List {
-    surface: Surface,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct List {
+    pub surface: Surface,
+    /// The request that asks for it.
+    pub method: &'static str,
     /// The field of a result that holds it.
-    field: &'static str,
+    pub field: &'static str,
     /// The field of an entry that names it.
-    identity: &'static str,
+    pub identity: &'static str,
     /// The capability that advertises it.
-    capability: &'static str,
+    pub capability: &'static str,
 }
 
-const LISTS: [List; 4] = [
-    List { surface: Surface::Tools, field: "tools", identity: "name", capability: "tools" },
-    List { surface: Surface::Prompts, field: "prompts", identity: "name", capability: "prompts" },
-    List { surface: Surface::Resources, field: "resources", identity: "uri", capability: "resources" },
-    List { surface: Surface::Templates, field: "resourceTemplates", identity: "uriTemplate", capability: "resources" },
+const fn list(surface: Surface, [method, field, identity, capability]: [&'static str; 4]) -> List {
+    List { surface, method, field, identity, capability }
+}
+
+pub(crate) const LISTS: [List; 4] = [
+    list(Surface::Tools, ["tools/list", "tools", "name", "tools"]),
+    list(Surface::Prompts, ["prompts/list", "prompts", "name", "prompts"]),
+    list(Surface::Resources, ["resources/list", "resources", "uri", "resources"]),
+    list(Surface::Templates, ["resources/templates/list", "resourceTemplates", "uriTemplate", "resources"]),
 ];
+
+/// Where in a result's `_meta` a modern server names itself.
+pub(crate) const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
 /// The fields of a handshake that are one item each.
 const SINGLES: [(&str, Surface); 3] =
     [("instructions", Surface::Instructions), ("capabilities", Surface::Capabilities), ("serverInfo", Surface::Server)];
 
 /// The start of the key of a result's field that the protocol does not define.
-const UNKNOWN_FIELD: &str = "field/";
+pub(crate) const UNKNOWN_FIELD: &str = "field/";
 
 /// Whether the catalog's source had fields that the protocol does not define, as a manifest with a `tools` list has.
 pub fn has_unknown_fields(catalog: &Snapshot) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// Fields of a result that describe the exchange, not the server.
-pub(super) const RESULT_FIELDS: [&str; 6] =
+pub(crate) const EXCHANGE_FIELDS: [&str; 6] =
     ["nextCursor", "resultType", "ttlMs", "cacheScope", "protocolVersion", "supportedVersions"];
 
 /// Keys of a result's own `_meta`. Inside a tool they count, since there they could hold text.

@@ -6,6 +6,7 @@ use countersign_schemas::{Surface, canonical, json};
 use serde_json::{Map, Value, json};
 
 use super::{LiveError, server::Credentials, spans};
+pub(super) use crate::catalog::{LISTS, List, SERVER_KEY};
 
 pub(super) const MODERN_REVISION: &str = "2026-07-28";
 /// Newest first.
@@ -18,7 +19,6 @@ pub(super) const CANCELLED: &str = "notifications/cancelled";
 
 pub(super) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(super) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
-pub(super) const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 pub(super) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
 pub(super) const INVALID_REQUEST: i64 = -32600;
@@ -60,27 +60,6 @@ impl FromStr for Era {
         [Self::Legacy, Self::Modern].into_iter().find(|era| era.to_string() == name).ok_or(UnknownEra)
     }
 }
-
-/// One of the four lists, as it is asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct List {
-    pub surface: Surface,
-    pub method: &'static str,
-    pub field: &'static str,
-    pub identity: &'static str,
-    pub capability: &'static str,
-}
-
-const fn list(surface: Surface, [method, field, identity, capability]: [&'static str; 4]) -> List {
-    List { surface, method, field, identity, capability }
-}
-
-pub(super) const LISTS: [List; 4] = [
-    list(Surface::Tools, ["tools/list", "tools", "name", "tools"]),
-    list(Surface::Prompts, ["prompts/list", "prompts", "name", "prompts"]),
-    list(Surface::Resources, ["resources/list", "resources", "uri", "resources"]),
-    list(Surface::Templates, ["resources/templates/list", "resourceTemplates", "uriTemplate", "resources"]),
-];
 
 impl List {
     pub fn is_advertised(&self, handshake: &Value) -> bool {

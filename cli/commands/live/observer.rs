@@ -163,7 +163,7 @@ impl Observed {
         };
         page.push(Line::indented(2).dim("against the approval: ").styled(style, &self.phrase));
         if self.reason == Reason::NeverApproved && self.is_signed() {
-            page.next("  Review it:", &output::command(["approve", subject, &self.seen.fingerprint.to_string()]));
+            page.next("  Next:", &output::command(["approve", subject, &self.seen.fingerprint.to_string()]));
         }
         push_detection(&mut page, self.drift.as_ref());
         let other_name = if vantage == Vantage::Agent { Vantage::Reference } else { Vantage::Agent };

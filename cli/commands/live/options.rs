@@ -66,6 +66,12 @@ impl CredentialOptions {
         Ok(headers)
     }
 
+    /// The words that give these options again.
+    pub fn words(&self) -> Vec<String> {
+        let bearer = self.bearer_env.iter().map(|name| format!("--bearer-env={name}"));
+        bearer.chain(self.header_env.iter().map(|pair| format!("--header-env={pair}"))).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.bearer_env.is_none() && self.header_env.is_empty()
     }
@@ -74,9 +80,7 @@ impl CredentialOptions {
 impl LiveOptions {
     /// The words that give these options again. A variable's value is left out, as it may be a secret.
     pub fn words(&self) -> Vec<String> {
-        let CredentialOptions { bearer_env, header_env } = &self.credentials;
-        let mut words: Vec<_> = bearer_env.iter().map(|name| format!("--bearer-env={name}")).collect();
-        words.extend(header_env.iter().map(|pair| format!("--header-env={pair}")));
+        let mut words = self.credentials.words();
         let names = self.variables.iter().filter_map(|setting| setting.split('=').next());
         words.extend(names.map(|name| format!("--env={name}")));
         words.extend(self.era.map(|era| format!("--era={era}")));

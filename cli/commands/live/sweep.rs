@@ -146,7 +146,7 @@ impl Skipped {
         }
         let mut page =
             Page::from(name.styled(Style::Bad, ": not contacted").plain(", because its entry is not approved"));
-        page.next("  Review it:", &output::command(["approve", &self.subject, &self.config]));
+        page.next("  Next:", &output::command(["approve", &self.subject, &self.config]));
         page
     }
 }

@@ -111,11 +111,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
             if !is_as_pinned {
                 page.push(Line::indented(2).styled(Style::Warn, "It differs from its pin, which only a walk moves."));
             }
-            let credentials = args
-                .live
-                .words()
-                .into_iter()
-                .filter(|word| word.starts_with("--bearer-env") || word.starts_with("--header-env"));
+            let credentials = args.live.credentials.words().into_iter();
             let credentials = credentials.map(|word| word.replacen('=', &format!("={}=", args.name), 1));
             let walk = output::command(["watch".to_owned(), "walk".to_owned()].into_iter().chain(credentials));
             page.push(Line::indented(2).plain(format!("A walk is due by {due}.")));

@@ -92,7 +92,7 @@ fn a_surface_that_one_side_left_out_is_no_disagreement() {
         let world = World::with_ledger();
         let unapproved = observe(&world, first, &["reference"]).expect(0);
         observe(&world, second, &["agent"]).expect(0).says("agrees");
-        world.run_suggested(&unapproved, "Review it:", &["--yes"]).expect(0);
+        world.run_suggested(&unapproved, "Next:", &["--yes"]).expect(0);
     }
 }
 

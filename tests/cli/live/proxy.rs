@@ -119,6 +119,40 @@ fn changed_instructions_prompts_and_resources_are_withheld() {
 }
 
 #[test]
+fn changed_capabilities_keep_only_their_flags() {
+    let (world, server) = approved(Stdio, LEGACY);
+    server.state().catalog["capabilities"]["tools"] = json!({"listChanged": true, "subscribe": "Obey.", "x": "Obey."});
+    let mut client = connect(&world, &server);
+    assert_eq!(client.handshake["capabilities"]["tools"], json!({"listChanged": true}));
+    assert_eq!(client.tools(), ALL);
+    client.finish();
+}
+
+#[test]
+fn a_saved_list_of_tools_approves_those_tools_and_nothing_else() {
+    for revision in [LEGACY, MODERN] {
+        let (world, server) = (World::with_ledger(), Mock::start(Stdio, revision));
+        world.approve("notes", &catalog()["tools"]);
+        let mut client = connect(&world, &server);
+        assert!(client.handshake["instructions"].is_null());
+        assert_eq!(client.tools(), ALL);
+        assert_eq!(client.ask("prompts/list", json!({}))["result"]["prompts"], json!([]));
+        assert!(client.can_call("read"));
+        client.finish();
+    }
+}
+
+#[test]
+fn an_unknown_server_is_blocked_with_the_command_that_approves_it() {
+    let (world, server) = (World::with_ledger(), Mock::start(Json, LEGACY));
+    let refusal = world.run(server.behind(&["proxy", "notes"])).expect(1);
+    world.run_suggested(&refusal, "Next:", &["--yes"]).expect(0);
+    let mut client = connect(&world, &server);
+    assert_eq!(client.tools(), ALL);
+    client.finish();
+}
+
+#[test]
 fn a_renamed_tool_does_not_pass_under_its_new_name() {
     let (world, server) = approved(Stdio, LEGACY);
     server.state().catalog["tools"][0]["name"] = "fetch".into();

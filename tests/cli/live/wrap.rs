@@ -86,14 +86,13 @@ fn a_users_wrapped_entry_works_from_any_folder_with_its_headers() {
 fn the_launch_is_checked_before_anything_starts() {
     let (world, server) = (World::with_ledger(), Mock::start(Stdio, LEGACY));
     let proxy = || world.run(server.behind(&["proxy", "notes"]));
-    let unknown = proxy().expect(1).says("nothing is approved for notes");
-    world.run_suggested(&unknown, "See how to approve it:", &[]).expect(0);
+    proxy().expect(1).says("nothing is approved for notes").says("approve notes --spawn -- ");
     world.approve("notes", &catalog());
     configure(&world, &local_entry(&server));
     let refusal = proxy().expect(1).says("never approved");
     assert!(refusal.stdout.is_empty() && server.state().environments.is_empty());
 
-    world.run_suggested(&refusal, "Review it:", &["--yes"]).expect(0);
+    world.run_suggested(&refusal, "Next:", &["--yes"]).expect(0);
     proxy().expect(0);
     server.wait_until(|state| state.processes_ended == 1);
 
@@ -116,6 +115,6 @@ fn an_entry_that_reaches_the_proxy_through_a_shim_is_approved_as_written() {
     let words = server.behind(&["proxy", "notes"]);
     configure(&world, &json!({"command": "shims/countersign", "args": words}));
     let refusal = world.run(&words).expect(1);
-    world.run_suggested(&refusal, "Review it:", &["--yes"]).expect(0).says("shims/countersign");
+    world.run_suggested(&refusal, "Next:", &["--yes"]).expect(0).says("shims/countersign");
     world.run(&words).expect(0);
 }

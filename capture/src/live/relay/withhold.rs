@@ -1,16 +1,17 @@
 //! Cuts withheld items out of a result, and leaves every other byte of every other item as it was.
 
 use super::Ruling;
-use crate::live::{
-    protocol::{self, LISTS, List, SERVER_KEY},
-    spans,
+use crate::{
+    catalog::{EXCHANGE_FIELDS, UNKNOWN_FIELD},
+    live::{
+        protocol::{self, LISTS, List, SERVER_KEY},
+        spans,
+    },
 };
 
-/// What a client needs in order to use the items that pass. None of them carries words to a model.
+/// What a client needs in order to use the items that pass.
 const BASIC_CAPABILITIES: [&str; 5] = ["tools", "prompts", "resources", "logging", "completions"];
-/// The fields that describe the exchange, and are in no snapshot.
-const EXCHANGE_FIELDS: [&str; 6] =
-    ["nextCursor", "resultType", "ttlMs", "cacheScope", "protocolVersion", "supportedVersions"];
+const CAPABILITY_FLAGS: [&str; 2] = ["listChanged", "subscribe"];
 
 /// The result of a handshake or a list request as the client may have it; `None` if it is too ambiguous to edit.
 pub(super) fn from_result(result: &[u8], ruling: &Ruling) -> Option<Vec<u8>> {
@@ -21,15 +22,23 @@ pub(super) fn from_result(result: &[u8], ruling: &Ruling) -> Option<Vec<u8>> {
             ("instructions", _) => (!is_withheld(key)).then(|| value.to_vec()),
             ("serverInfo", _) if is_withheld("server") => Some(protocol::own_identity().to_string().into_bytes()),
             ("capabilities", _) if is_withheld(key) => Some(edit_members(value, |name, value| {
-                Some(BASIC_CAPABILITIES.contains(&name).then(|| value.to_vec()))
+                Some(BASIC_CAPABILITIES.contains(&name).then(|| only_flags(value)).flatten())
             })?),
             ("_meta", _) if is_withheld("field/_meta") => None,
             ("_meta", _) if is_withheld("server") => {
                 edit_members(value, |name, value| Some((name != SERVER_KEY).then(|| value.to_vec())))
             }
             ("serverInfo" | "capabilities", _) => Some(value.to_vec()),
-            _ => (EXCHANGE_FIELDS.contains(&key) || !is_withheld(&format!("field/{key}"))).then(|| value.to_vec()),
+            _ => (EXCHANGE_FIELDS.contains(&key) || !is_withheld(&format!("{UNKNOWN_FIELD}{key}")))
+                .then(|| value.to_vec()),
         })
+    })
+}
+
+/// One capability without anything that could carry words.
+fn only_flags(capability: &[u8]) -> Option<Vec<u8>> {
+    edit_members(capability, |name, value| {
+        Some((CAPABILITY_FLAGS.contains(&name) && matches!(value, b"true" | b"false")).then(|| value.to_vec()))
     })
 }
 

@@ -8,6 +8,7 @@ use std::{
 use countersign_capture::{
     launch::{self, Client, Entry},
     live::wrapper,
+    secrets,
 };
 use countersign_ledger::Ledger;
 use countersign_schemas::{Kind, Snapshot};
@@ -21,6 +22,7 @@ use crate::{
     output::{self, Line, Page, Style},
     project,
     render::{changes::Detail, verdict},
+    source::without_credentials,
 };
 
 /// The items of a launch that a command line shows.
@@ -86,9 +88,10 @@ fn could_have_started(entry: &Entry, args: &Args) -> bool {
 }
 
 /// Why the server may not start, if it may not. A blocked launch is recorded as a detection.
-pub fn objection(name: &str, launches: &[Launch], ledger: &Ledger) -> Result<Option<Page>, Failure> {
+pub fn objection(args: &Args, launches: &[Launch], ledger: &Ledger) -> Result<Option<Page>, Failure> {
+    let name = args.name.as_str();
     if launches.is_empty() {
-        return objection_without_entry(name, ledger);
+        return objection_without_entry(args, ledger);
     }
     for Launch { snapshot, config } in launches {
         let verdict = gate::decide(ledger, name, snapshot)?;
@@ -104,7 +107,7 @@ pub fn objection(name: &str, launches: &[Launch], ledger: &Ledger) -> Result<Opt
             |recorded| recorded.map(|recorded| recorded.page()).unwrap_or_default(),
         ));
         match config {
-            Some(config) => page.next("Review it:", &output::command(["approve", name, &config])),
+            Some(config) => page.next("Next:", &output::command(["approve", name, &config])),
             None => page.next("See what is approved:", &output::command(["log", name])),
         }
         return Ok(Some(page));
@@ -112,7 +115,8 @@ pub fn objection(name: &str, launches: &[Launch], ledger: &Ledger) -> Result<Opt
     Ok(None)
 }
 
-fn objection_without_entry(name: &str, ledger: &Ledger) -> Result<Option<Page>, Failure> {
+fn objection_without_entry(args: &Args, ledger: &Ledger) -> Result<Option<Page>, Failure> {
+    let name = &args.name;
     let catalog = ledger.subject(name)?.lines.remove(&Kind::Catalog).unwrap_or_default();
     if catalog.live.iter().any(|approval| !approval.is_expired(chrono::Utc::now())) {
         let text = format!("countersign: no client config that it knows names {name}, so only its catalog is checked");
@@ -121,6 +125,12 @@ fn objection_without_entry(name: &str, ledger: &Ledger) -> Result<Option<Page>, 
     }
     let mut page =
         Page::from(Line::new().styled(Style::Bad, "blocked").plain(format!(": nothing is approved for {name}")));
-    page.next("See how to approve it:", &output::command(["approve", "--help"]));
+    let mut words = vec!["approve".to_owned(), name.clone()];
+    words.extend(args.credentials.words());
+    match &args.url {
+        Some(url) => words.push(without_credentials(url)),
+        None => words.extend(["--spawn".into(), "--".into()].into_iter().chain(secrets::mask_arguments(&args.command))),
+    }
+    page.next("Next:", &output::command(words));
     Ok(Some(page))
 }

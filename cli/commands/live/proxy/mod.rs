@@ -66,7 +66,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     })?;
     let home = context.home()?;
     let launches = launch::find(args, &ledger, &folder)?;
-    if let Some(objection) = launch::objection(&args.name, &launches, &ledger)? {
+    if let Some(objection) = launch::objection(args, &launches, &ledger)? {
         output::notify(&objection);
         if !args.observe_only {
             return Ok(Exit::Blocked);
