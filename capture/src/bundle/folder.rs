@@ -13,6 +13,12 @@ pub(super) fn is_skipped(path: &str) -> bool {
 }
 
 pub(super) fn read(root: &Path) -> Result<Snapshot, BundleError> {
+    read_without(root, &[]).map(|(snapshot, _)| snapshot)
+}
+
+/// Leaves out the folders and links that have one of these names, and returns their paths too.
+pub(crate) fn read_without(root: &Path, names: &[&str]) -> Result<(Snapshot, Vec<String>), BundleError> {
+    let mut left_out = Vec::new();
     let mut files = Collector::for_folder();
     let mut folders = vec![(root.to_owned(), String::new())];
     while let Some((folder, prefix)) = folders.pop() {
@@ -26,7 +32,9 @@ pub(super) fn read(root: &Path) -> Result<Snapshot, BundleError> {
             let location = entry.path();
             let unreadable = |source| BundleError::unreadable(&location, source);
             let file_type = entry.file_type().map_err(unreadable)?;
-            if file_type.is_dir() {
+            if !file_type.is_file() && names.iter().any(|name| entry.file_name() == *name) {
+                left_out.push(path);
+            } else if file_type.is_dir() {
                 folders.push((location, path + "/"));
             } else if file_type.is_symlink() {
                 let target = fs::read_link(&location).map_err(unreadable)?;
@@ -45,5 +53,5 @@ pub(super) fn read(root: &Path) -> Result<Snapshot, BundleError> {
             }
         }
     }
-    files.finish()
+    Ok((files.finish()?, left_out))
 }

@@ -30,6 +30,7 @@ use std::{fs::File, io::Read as _, path::Path};
 use countersign_schemas::{Snapshot, limits::bundle::ARCHIVE_BYTES};
 
 pub use error::BundleError;
+pub(crate) use folder::read_without;
 
 /// The version of these capture rules.
 const PROFILE: u32 = 1;

@@ -73,6 +73,18 @@ pub(super) fn inline_script(words: &[&str]) -> Option<String> {
     targets::program(shell).filter(|name| SHELLS.contains(&name.as_str())).map(|_| arguments[option + 1..].join(" "))
 }
 
+/// The effects of the line in `trap LINE SIGNAL`. A name that is in no table is usually the script's own function.
+pub(super) fn trapped_effects(words: &[&str]) -> Vec<Effect> {
+    let (["trap", "--", line, ..] | ["trap", line, ..]) = words else { return Vec::new() };
+    let is_known = |effect: &Effect| SYSTEM.commands.iter().any(|command| is_among(&effect.program, &command.names));
+    let expanded = |word: &str| word.split_once('$').map_or(word.to_owned(), |(start, _)| format!("{start}{HOLE}"));
+    let of_command = |words: Vec<&str>| {
+        let words: Vec<_> = words.into_iter().map(expanded).collect();
+        effects(&words.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    split_line(line).into_iter().flat_map(of_command).filter(is_known).collect()
+}
+
 /// The simple commands in a command line that other code hands to a shell. Quoting is honoured only roughly.
 pub(super) fn split_line(line: &str) -> Vec<Vec<&str>> {
     let mut commands = Vec::new();
@@ -103,7 +115,7 @@ pub(super) fn is_among(word: &str, words: &[String]) -> bool {
 }
 
 /// The command that `sudo`, `env` and the like run, or `words` itself.
-fn unwrapped<'w, 's>(mut words: &'w [&'s str]) -> &'w [&'s str] {
+pub(super) fn unwrapped<'w, 's>(mut words: &'w [&'s str]) -> &'w [&'s str] {
     let is_setting =
         |word: &str| word.starts_with(|first: char| first == '-' || first.is_ascii_digit()) || word.contains('=');
     while let Some((first, rest)) = words.split_first()

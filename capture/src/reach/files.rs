@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::bundle::{ITEM_PREFIX, skill};
 
-const VENDOR_FOLDERS: &[&str] = &["node_modules", "site-packages", ".venv", "venv"];
+pub(super) const VENDOR_FOLDERS: &[&str] = &["node_modules", "site-packages", ".venv", "venv"];
 const DEVELOPMENT_FOLDERS: &[&str] = &[
     "test",
     "tests",
@@ -208,7 +208,6 @@ impl<'a> Files<'a> {
                 gaps.push(Gap::new(Place::new(path, 1), reason, detail));
             }
         }
-        let vendored = |folder| Gap::new(Place::new(folder, 1), GapReason::Vendored, "it holds installed dependencies");
         gaps.extend(self.vendor_folders.iter().copied().map(vendored));
         code
     }
@@ -242,11 +241,17 @@ fn launch_text<'a>(file: &File<'a>) -> Option<Cow<'a, str>> {
     let data = file.data();
     match file.name() {
         "SKILL.md" | "entry_points.txt" | "hooks.json" | ".mcp.json" | "plugin.json" => file.text.map(Cow::Borrowed),
-        "package.json" => Some(format!("{} {} {}", data["main"], data["bin"], data["exports"]).into()),
+        "package.json" => {
+            Some(format!("{} {} {} {}", data["main"], data["bin"], data["exports"], data["scripts"]["start"]).into())
+        }
         "pyproject.toml" => Some(data["project"]["scripts"].to_string().into()),
         "manifest.json" => Some(data["server"].to_string().into()),
         _ => None,
     }
+}
+
+pub(super) fn vendored(folder: &str) -> Gap {
+    Gap::new(Place::new(folder, 1), GapReason::Vendored, "it holds installed dependencies")
 }
 
 fn vendor_folder(path: &str) -> Option<&str> {

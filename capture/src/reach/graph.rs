@@ -6,6 +6,7 @@ use super::{
     entries::Tools,
     evaluate::Evaluator,
     program::{Call, ExprId, FileId, FunctionId, Kind, RegionId},
+    unfollowed::Load,
     value::{self, Value},
 };
 
@@ -21,13 +22,18 @@ pub(super) struct Graph {
     edges: Vec<Vec<(RegionId, Reached)>>,
     /// For each file, the files that it imports or starts.
     pub loads: Vec<BTreeSet<FileId>>,
+    /// What else is imported or started, and where.
+    pub other_loads: Vec<(ExprId, Load)>,
 }
 
 impl Graph {
     pub fn of(evaluator: &mut Evaluator, tools: &Tools) -> Self {
         let program = evaluator.program;
-        let mut graph =
-            Self { edges: vec![Vec::new(); program.regions.len()], loads: vec![BTreeSet::new(); program.files.len()] };
+        let mut graph = Self {
+            edges: vec![Vec::new(); program.regions.len()],
+            loads: vec![BTreeSet::new(); program.files.len()],
+            other_loads: Vec::new(),
+        };
         for (id, region) in program.regions.iter().enumerate().filter(|(_, region)| region.guard.is_some()) {
             region.parent.into_iter().for_each(|parent| graph.edges[parent].push((id, Reached::Yes)));
         }

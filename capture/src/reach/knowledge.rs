@@ -43,6 +43,8 @@ pub(super) enum Form {
     /// A URL, a path or a name.
     #[default]
     Plain,
+    /// A path, unless it is plainly a URL.
+    PathOrUrl,
     /// A host with no scheme.
     Host,
     /// A path, with a mode after it that says whether it is read or written.

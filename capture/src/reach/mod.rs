@@ -19,7 +19,10 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod unfollowed;
 mod value;
+
+use std::path::Path;
 
 use countersign_schemas::{
     Snapshot,
@@ -27,6 +30,17 @@ use countersign_schemas::{
 };
 
 use self::{evaluate::Evaluator, files::Files, graph::Graph};
+use crate::bundle::{self, BundleError};
+
+/// Reads and analyses a working folder. Its installed dependencies are gaps, and are left out of the snapshot, since
+/// their size and their links often pass what a bundle may hold.
+pub fn analyse_folder(folder: &Path) -> Result<(Snapshot, Reach), BundleError> {
+    let (snapshot, left_out) = bundle::read_without(folder, files::VENDOR_FOLDERS)?;
+    let mut reach = analyse(&snapshot);
+    reach.gaps.extend(left_out.iter().map(|folder| files::vendored(folder)));
+    reach.gaps.sort();
+    Ok((snapshot, reach))
+}
 
 /// Analyses the kept texts of a bundle. What cannot be analysed becomes a gap, so this never fails.
 pub fn analyse(bundle: &Snapshot) -> Reach {

@@ -41,13 +41,9 @@ impl<'a> Modules<'a> {
         modules.chain(self.python_folders.contains(path).then(|| Value::Package(path.into()))).collect()
     }
 
-    /// The file that a word of a command names. Whatever is computed at its start is taken for a folder above `from`.
+    /// The file that a word of a command names.
     pub fn script(&self, from: &str, word: &str) -> Option<FileId> {
-        let path = match word.rfind([HOLE, '$', ')', '}']) {
-            Some(computed) => word[computed..].split_once('/')?.1,
-            None => word,
-        };
-        folders_above(from).find_map(|folder| self.files.get(join(folder, path).as_str()).copied())
+        command_paths(from, word).find_map(|path| self.files.get(path.as_str()).copied())
     }
 
     fn python_import(&self, from: &str, specifier: &str) -> Vec<Value> {
@@ -62,15 +58,29 @@ impl<'a> Modules<'a> {
     }
 
     fn javascript_import(&self, from: &str, specifier: &str) -> Option<FileId> {
-        let path = match specifier.strip_prefix("@/").or_else(|| specifier.strip_prefix("~/")) {
-            Some(aliased) => join("src", aliased),
-            None => specifier.starts_with('.').then(|| join(split(from).0, specifier))?,
-        };
+        let path = script_path(from, specifier)?;
         // TypeScript imports `x.ts` as `x.js`.
         let stem = [".js", ".mjs", ".cjs", ".jsx"].iter().find_map(|ending| path.strip_suffix(ending));
         let candidates = [Some(path.as_str()), stem].into_iter().flatten();
         let mut names = candidates.flat_map(|base| SCRIPT_ENDINGS.iter().map(move |ending| format!("{base}{ending}")));
         names.find_map(|name| self.files.get(name.trim_start_matches('/')).copied())
+    }
+}
+
+/// The paths that a word of a command may name. Whatever is computed at its start is taken for a folder above `from`.
+pub(super) fn command_paths(from: &str, word: &str) -> impl Iterator<Item = String> {
+    let path = match word.rfind([HOLE, '$', ')', '}']) {
+        Some(computed) => word[computed..].split_once('/').map(|(_, path)| path),
+        None => Some(word),
+    };
+    folders_above(from).filter_map(move |folder| Some(join(folder, path?)))
+}
+
+/// The path that a JavaScript specifier names, unless it names a package.
+pub(super) fn script_path(from: &str, specifier: &str) -> Option<String> {
+    match specifier.strip_prefix("@/").or_else(|| specifier.strip_prefix("~/")) {
+        Some(aliased) => Some(join("src", aliased)),
+        None => specifier.starts_with('.').then(|| join(split(from).0, specifier)),
     }
 }
 

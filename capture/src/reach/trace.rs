@@ -17,6 +17,7 @@ use super::{
     graph::{Graph, Reached},
     program::{Function, Program, RegionId},
     sites::Site,
+    unfollowed,
 };
 
 /// How far one entry, or the start of the program, leads into each region.
@@ -95,6 +96,8 @@ pub(super) fn attribute(
         if is_shipped { &mut reach.uses } else { &mut reach.development_uses }.push(found);
     }
     reach.entries = traces.into_iter().map(|(entry, _)| entry).collect();
+
+    reach.gaps.extend(unfollowed::gaps(program, files, &graph.other_loads, &shipped));
 
     // Development code may be beyond the analysis without making it incomplete, but anything can load a binary.
     let is_shipped: HashMap<_, _> = program.files.iter().map(|file| file.path).zip(shipped).collect();

@@ -6,6 +6,8 @@ mod page;
 mod report;
 mod sarif;
 
+use std::path::Path;
+
 use countersign_capture::reach;
 use countersign_schemas::{
     Kind,
@@ -36,9 +38,16 @@ impl Command {
 
 /// Reads a bundle and analyses it. A broken manifest or a bundle with no code is no result.
 fn analyse(context: &Context, source: &str) -> Result<(Captured, Reach), Failure> {
-    let options = SourceOptions { kind: Some(Kind::Bundle), ..SourceOptions::default() };
-    let captured = source::capture(context, source, None, &options)?;
-    let reach = reach::analyse(&captured.snapshot);
+    let (captured, reach) = if Path::new(source).is_dir() {
+        let (snapshot, reach) =
+            reach::analyse_folder(source.as_ref()).map_err(|error| Failure::about(source, error))?;
+        (Captured::from_path(snapshot, source.as_ref()), reach)
+    } else {
+        let options = SourceOptions { kind: Some(Kind::Bundle), ..SourceOptions::default() };
+        let captured = source::capture(context, source, None, &options)?;
+        let reach = reach::analyse(&captured.snapshot);
+        (captured, reach)
+    };
     let again = || format!("then run {}", output::command(["audit", source]));
     if let Some(gap) = reach.gaps.iter().find(|gap| gap.reason == GapReason::Declaration) {
         let place = format!("{} in {}", gap.place.file, captured.label);

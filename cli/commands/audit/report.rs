@@ -62,7 +62,7 @@ pub struct AuditReport {
     passes: bool,
     /// Whether there are no gaps and no unverified uses.
     complete: bool,
-    /// The fingerprint of the bundle that was audited.
+    /// The fingerprint of the bundle that was audited, without a folder's installed dependencies.
     fingerprint: Digest,
     pub(super) contradictions: Vec<Contradiction>,
     /// Uses with a computed target, which a list of permitted targets can neither clear nor condemn.

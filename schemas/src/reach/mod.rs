@@ -114,4 +114,8 @@ pub enum GapReason {
     Limit,
     /// A manifest or a skill's front matter is invalid, so what it declares is unknown.
     Declaration,
+    /// The file is spelled so that its interpreter may read other code than the analyser does.
+    Spelling,
+    /// Shipped code runs something that was not analysed as code.
+    Unfollowed,
 }

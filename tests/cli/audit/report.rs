@@ -185,3 +185,13 @@ fn shared_sarif_schema_accepts_an_audit() {
     let schema = fs::read_to_string(shared("vectors/sarif/sarif-schema-2.1.0.json")).unwrap();
     jsonschema::validate(&serde_json::from_str(&schema).unwrap(), &sarif()).unwrap();
 }
+
+#[cfg(unix)]
+#[test]
+fn a_working_folder_is_audited_without_its_installed_dependencies() {
+    let world = world(&[("server.py", &formatter(HONEST)), (".venv/bin/activate", "")]);
+    std::os::unix::fs::symlink("/usr/bin/python3", world.project().join("server/.venv/bin/python")).unwrap();
+    let report = report(&world);
+    assert_eq!((&report["status"], &report["gaps"][0]["reason"]), (&json!("incomplete"), &json!("vendored")));
+    world.run(["audit", "server", "--fail-on-incomplete"]).expect(1).says(".venv");
+}

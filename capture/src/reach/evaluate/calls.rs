@@ -240,7 +240,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn imported(&mut self, at: ExprId, specifier: Option<ExprId>) -> Vec<Value> {
+    pub(super) fn imported(&mut self, at: ExprId, specifier: Option<ExprId>) -> Vec<Value> {
         let names = specifier.map(|specifier| self.texts(specifier)).unwrap_or_default();
         let mut values = Vec::new();
         for name in names {

@@ -79,6 +79,7 @@ impl Evaluator<'_> {
             ("import.meta", "dirname") => Value::Text(parent_of(&Text::new(file.path))),
             (_, "HOME" | "USERPROFILE") if path == library.environment => Value::Text(Text::new("~")),
             (_, DEFAULT_EXPORT | "call" | "apply" | "bind") if is_script => Value::Api(path.into(), subject),
+            (_, "__dict__") if !is_script => Value::Api(path.into(), subject),
             _ if library.global_objects.iter().any(|object| object == path) => self.api(at, name, None),
             (PATH_OBJECT, _) if library.transfer(&dotted) == Some(Transfer::Parent) => {
                 self.api(at, &dotted, subject.as_ref().map(parent_of))
@@ -151,6 +152,9 @@ impl Evaluator<'_> {
         let objects = self.values(object);
         if objects.iter().all(|object| matches!(object, Value::Unknown | Value::Foreign)) {
             return objects.to_vec();
+        }
+        if matches!(&*objects, [Value::Api(path, _)] if &**path == "sys.modules") {
+            return self.imported(at, Some(key));
         }
         let mut values = Vec::new();
         for key in self.texts(key) {

@@ -7,6 +7,7 @@ mod javascript_bindings;
 mod python;
 mod python_bindings;
 mod shell;
+mod spelling;
 mod syntax;
 
 use countersign_schemas::{
@@ -67,6 +68,9 @@ fn lower_within<'a>(files: &'a [Code<'a>], most_expressions: usize, gaps: &mut V
             }
             if let Some(line) = syntax::first_error(root) {
                 gap(line, GapReason::Syntax, "it has a syntax error");
+            }
+            if let Some((line, oddity)) = spelling::first_oddity(code, &program.exprs[first_expr..]) {
+                gap(line, GapReason::Spelling, oddity);
             }
             if let Some(line) = crowded_line(&program, first_expr) {
                 gap(line, GapReason::Minified, "it is minified");

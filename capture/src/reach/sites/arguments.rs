@@ -7,6 +7,7 @@ use crate::reach::{
     knowledge::{Form, Sink},
     program::{Call, ExprId, Kind},
     targets,
+    unfollowed::Load,
     value::{self, Text, Value},
 };
 
@@ -35,9 +36,20 @@ impl Finder<'_, '_> {
         }
         match (sink.form, sink.capability) {
             (Form::Import, capability) => {
-                if !call.arguments.first().is_some_and(|&name| self.evaluator.texts(name).iter().all(Text::is_literal))
-                {
+                let names = call.arguments.first().map(|&name| self.evaluator.texts(name)).unwrap_or_default();
+                if names.is_empty() || !names.iter().all(Text::is_literal) {
                     self.add(capability, api, None, None);
+                }
+                names.iter().for_each(|name| self.note_load(Load::Required(name.text.to_string())));
+            }
+            (Form::PathOrUrl, capability) => {
+                let is_url = |value: &Value| matches!(value, Value::Text(text) if text.text.contains("://"));
+                let (urls, paths): (Vec<_>, Vec<_>) = values.into_iter().partition(is_url);
+                if !urls.is_empty() {
+                    self.hosts(api, &urls, false, &[]);
+                }
+                if urls.is_empty() || !paths.is_empty() {
+                    self.paths(capability, api, &paths);
                 }
             }
             (Form::Command, _) => self.command(api, &values),

@@ -13,6 +13,7 @@ use super::{
     knowledge::Transfer,
     program::{Call, ExprId, Kind, RegionId},
     targets,
+    unfollowed::Load,
     value::{self, Text, Value},
 };
 
@@ -41,6 +42,7 @@ pub(super) fn find(evaluator: &mut Evaluator, graph: &mut Graph) -> Vec<Site> {
             (_, Kind::Call(call)) => finder.call(call),
             (_, Kind::Index(object, key)) => finder.index(*object, *key),
             (_, Kind::Member(object, name)) => finder.member(*object, name),
+            (_, Kind::Import(name)) => finder.note_load(Load::Imported(name.to_string())),
             (_, Kind::Name(..)) => finder.whole_environment(),
             _ => {}
         }
@@ -64,6 +66,10 @@ impl Finder<'_, '_> {
         }
         let api = api.trim_start_matches("?.").replace("()", "");
         self.sites.push(Site { expr: self.at, capability, api, target, origin, evidence: Evidence::Code });
+    }
+
+    fn note_load(&mut self, load: Load) {
+        self.graph.other_loads.push((self.at, load));
     }
 
     fn is_environment(&mut self, expr: ExprId) -> Option<&'static str> {

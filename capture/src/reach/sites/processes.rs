@@ -8,6 +8,7 @@ use crate::reach::{
     knowledge::SYSTEM,
     program::{Call, ExprId, RegionId},
     targets,
+    unfollowed::Load,
     value::{self, Text, Value},
 };
 
@@ -54,8 +55,17 @@ impl Finder<'_, '_> {
             targets::program(word)
                 .is_none_or(|name| commands::is_among(&name, &SYSTEM.interpreters) || matches!(word, "source" | "."))
         };
-        let script_words = if words.first().is_some_and(|first| is_runner(first)) { words.len() } else { 1 };
-        let script = words.iter().take(script_words).find_map(|word| self.evaluator.modules.script(from, word));
+        let is_computed = |word: &str| targets::program(word).is_none();
+        let started = commands::unwrapped(words);
+        let has_runner = started.first().is_some_and(|first| is_runner(first));
+        let script_words = if has_runner { started.len() } else { 1 };
+        let script = started.iter().take(script_words).find_map(|word| self.evaluator.modules.script(from, word));
+        // After a lone `-` the program comes from standard input, and the other words are its data.
+        let operand = started.iter().skip(1).take_while(|word| **word != "-").find(|word| !word.starts_with('-'));
+        let program = started.first().filter(|first| first.contains('/'));
+        for word in program.into_iter().chain(operand.filter(|_| has_runner && !is_computed(started[0]))) {
+            self.note_load(Load::Started((*word).to_owned()));
+        }
         script.into_iter().for_each(|script| self.graph.add_load(self.evaluator, self.at, script));
         let is_sourcing = words.first().is_some_and(|first| matches!(*first, "source" | "."));
         if is_sourcing && script.is_some() {
@@ -67,6 +77,7 @@ impl Finder<'_, '_> {
         if let Some(line) = commands::inline_script(words) {
             effects.extend(commands::split_line(&line).iter().flat_map(|words| commands::effects(words)));
         }
+        effects.extend(commands::trapped_effects(words));
         if let (Some(api), Some(&first)) = (api, words.first())
             && first != ">"
             && !effects.iter().any(|effect| effect.capability == Capability::Subprocess)

@@ -22,9 +22,47 @@ fn each_obstacle_is_a_gap() {
         ("a.py", chain + "open(f0())", GapReason::Limit),
         ("a.py", (0..1500).map(|step| format!("x = [{step}]\n")).collect::<String>() + "x.f()", GapReason::Limit),
         ("manifest.json", r#"{"permitted_output_paths": "out"}"#.to_owned(), GapReason::Declaration),
+        ("a.py", "# note\rimport os\ros.system('x')\r".to_owned(), GapReason::Spelling),
+        ("a.py", "# coding: utf-7\n#+AAo-print(1)\n".to_owned(), GapReason::Spelling),
+        ("a.py", "import os\nos.\u{ff53}ystem('x')".to_owned(), GapReason::Spelling),
+        ("a.js", r"\u0066etch(x)".to_owned(), GapReason::Spelling),
+        ("a.js", "await import('https://a.test/m.js')".to_owned(), GapReason::Unfollowed),
+        ("a.js", "import {f} from '#inner'".to_owned(), GapReason::Unfollowed),
     ] {
         let gaps = reach(&[(name, &text)]).gaps;
         assert!(gaps.iter().any(|gap| gap.reason == reason), "{name} {reason:?}: {gaps:?}");
+    }
+}
+
+#[test]
+fn ordinary_spellings_are_no_gap() {
+    assert_eq!(reach(&[("a.py", "# -*- coding: UTF-8 -*-\r\ngröße = 数量\r\n")]).gaps, []);
+}
+
+#[test]
+fn a_file_that_is_run_but_not_analysed_is_a_gap_and_data_is_not() {
+    for (name, text, other, is_gap) in [
+        ("a.js", "require('./notes.txt')", "notes.txt", true),
+        ("a.sh", "exec sh tests/setup", "tests/setup", true),
+        ("a.sh", ". \"$here/lib.inc\"", "lib.inc", true),
+        ("a.py", "import subprocess\nsubprocess.run(['perl', 'tests/x.pl'])", "tests/x.pl", true),
+        ("tests/a.js", "require('../notes.txt')", "notes.txt", false),
+        ("a.js", "require('./data.json')", "data.json", false),
+        ("a.sh", "python3 -m tool notes.txt; cat notes.txt; $pager notes.txt", "notes.txt", false),
+    ] {
+        let gaps = reach(&[(name, text), (other, "{}")]).gaps;
+        let found: Vec<_> = gaps.iter().map(|gap| (gap.place.file.as_str(), gap.reason)).collect();
+        assert_eq!(found, Vec::from_iter(is_gap.then_some((other, GapReason::Unfollowed))), "{text}");
+    }
+}
+
+#[test]
+fn a_script_that_is_started_is_shipped_wherever_it_lies() {
+    for starter in
+        [("a.sh", "exec env A=1 node scripts/a.js"), ("package.json", r#"{"scripts": {"start": "node scripts/a.js"}}"#)]
+    {
+        let found = reach(&[starter, ("pyproject.toml", ""), ("scripts/a.js", "fetch('https://a.test')")]);
+        assert!(summary(&found.uses).contains("network a.test"), "{starter:?}");
     }
 }
 

@@ -190,3 +190,26 @@ fn a_line_that_starts_with_a_backslash_is_a_command_of_its_own() {
     let reach = reach(&[("a.sh", "echo a\n\\rm -r /x\necho b\n\\\ncurl https://a.test\n")]);
     assert_eq!(summary(&reach.uses), "file-write /x, network a.test, subprocess curl");
 }
+
+#[test]
+fn roundabout_calls_are_followed() {
+    check(
+        "a.py",
+        &[
+            ("import sys\nsys.modules['os'].system('make')", "subprocess make"),
+            ("import sys\nsys.modules[__name__].x = 1", ""),
+            ("import os\nos.__dict__['system']('make')\nvars(os)['remove']('a')", "file-write a, subprocess make"),
+            ("import pandas\npandas.read_csv('https://a.test/x')", "network a.test"),
+            ("import pandas\npandas.read_csv('x.csv')", "file-read x.csv"),
+        ],
+    );
+    check("a.js", &[("new (require('worker_threads').Worker)(code, {eval: true})", "dynamic-code")]);
+    check(
+        "a.sh",
+        &[
+            ("trap 'curl https://a.test' EXIT", "network a.test, subprocess curl"),
+            ("trap 'rm -f \"$scratch\"' EXIT", "file-write"),
+            ("tidy() { :; }\ntrap tidy EXIT\ntrap - INT", ""),
+        ],
+    );
+}
