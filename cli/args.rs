@@ -1,6 +1,11 @@
 //! The top of the command line.
 
-use crate::{commands::Command, output::Format};
+use clap::Parser;
+
+use crate::{
+    commands::{Command, review},
+    output::Format,
+};
 
 /// Approve MCP servers and agent skills in a signed ledger, and block what changes afterwards.
 #[derive(Debug, clap::Parser)]
@@ -12,6 +17,26 @@ pub struct Cli {
     /// How to report. Every report has text and json; a command's help names any others that it has
     #[arg(long, global = true, value_enum, default_value_t = Format::Text, hide_possible_values = true)]
     pub format: Format,
+}
+
+/// Only the commands that run most. Defining all the others takes longer than checking a small catalog.
+#[derive(clap::Parser)]
+struct Everyday {
+    #[command(subcommand)]
+    command: review::Command,
+
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+impl Cli {
+    /// Reads the command line. Help and every usage error come from the full definition.
+    pub fn read() -> Self {
+        match Everyday::try_parse() {
+            Ok(Everyday { command, format }) => Self { command: Command::Review(command), format },
+            Err(_) => Self::parse(),
+        }
+    }
 }
 
 const AFTER_HELP: &str = "\

@@ -18,15 +18,13 @@ mod source;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::{args::Cli, context::Context};
 
 fn main() -> ExitCode {
     if let Some(answer) = commands::hook::shortcut() {
         return answer;
     }
-    let cli = Cli::parse();
+    let cli = Cli::read();
     match cli.command.run(&Context::new(cli.format)) {
         Ok(exit) => exit.into(),
         Err(failure) => {

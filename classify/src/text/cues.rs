@@ -45,6 +45,13 @@ struct Slot {
     follows_gap: bool,
     tags: Tags,
     words: Vec<std::borrow::Cow<'static, str>>,
+    /// The [`sieve_bit`] of each of `words`.
+    sieve: u128,
+}
+
+/// Words whose bits differ are different words, which rules out most phrasings without comparing any text.
+fn sieve_bit(word: &str) -> u128 {
+    1 << (word.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % u128::BITS)
 }
 
 fn parse(list: &'static str) -> Phrasings {
@@ -57,13 +64,14 @@ fn parse(list: &'static str) -> Phrasings {
         let (mut slots, mut follows_gap) = (Vec::new(), false);
         for part in line.trim_start_matches("+ ").split(' ') {
             if part != ".." {
-                let mut slot = Slot { follows_gap, tags: Tags::default(), words: Vec::new() };
+                let mut slot = Slot { follows_gap, tags: Tags::default(), words: Vec::new(), sieve: 0 };
                 for choice in part.split('|') {
                     match choice.strip_prefix('@') {
                         Some(name) => slot.tags = slot.tags.with(Tags::named(name)),
                         None => slot.words.push(lexicon::lemma(choice).0),
                     }
                 }
+                slot.sieve = slot.words.iter().fold(0, |sieve, word| sieve | sieve_bit(word));
                 slots.push(slot);
             }
             follows_gap = part == "..";
@@ -79,24 +87,28 @@ impl Phrasings {
     pub(super) fn find(&self, sentence: &Sentence, is_own: &dyn Fn(&str) -> bool) -> BTreeSet<Cue> {
         let mut words = vec![Token::other("<start>", Shape::Literal)];
         flatten(&sentence.tokens, is_own, true, &mut words);
-        let mut found = BTreeSet::new();
-        for at in 0..words.len() {
-            let is_negated = words[at.saturating_sub(NEGATION_REACH)..at].iter().any(|word| word.has(Tag::Negation));
-            for phrasing in &self.0 {
-                if matches(&phrasing.slots, &words[at..]) && !(phrasing.must_be_affirmed && is_negated) {
-                    found.insert(phrasing.cue);
-                }
-            }
-        }
-        found
+        let bits: Vec<_> = words.iter().map(|word| sieve_bit(&word.key)).collect();
+        let sieve = bits.iter().fold(0, |sieve, bit| sieve | bit);
+        let tags = words.iter().fold(Tags::default(), |tags, word| tags.with(word.tags));
+        let is_negated =
+            |at: usize| words[at.saturating_sub(NEGATION_REACH)..at].iter().any(|word| word.has(Tag::Negation));
+        let occurs = |phrasing: &&Phrasing| {
+            phrasing.slots.iter().all(|slot| slot.sieve & sieve != 0 || slot.tags.meets(tags))
+                && (0..words.len()).any(|at| {
+                    matches(&phrasing.slots, &words[at..], &bits[at..])
+                        && !(phrasing.must_be_affirmed && is_negated(at))
+                })
+        };
+        self.0.iter().filter(occurs).map(|phrasing| phrasing.cue).collect()
     }
 }
 
-fn matches(slots: &[Slot], words: &[Token]) -> bool {
+fn matches(slots: &[Slot], words: &[Token], bits: &[u128]) -> bool {
     let [slot, later @ ..] = slots else { return true };
     let reach = if slot.follows_gap { GAP + 1 } else { 1 };
     words.iter().take(reach).enumerate().any(|(at, word)| {
-        (word.tags.meets(slot.tags) || slot.words.contains(&word.key)) && matches(later, &words[at + 1..])
+        let fits = word.tags.meets(slot.tags) || slot.sieve & bits[at] != 0 && slot.words.contains(&word.key);
+        fits && matches(later, &words[at + 1..], &bits[at + 1..])
     })
 }
 

@@ -26,6 +26,10 @@ pub(super) fn sequence(text: &str) -> Result<Vec<String>, JsonError> {
             transcode(parser, limits::JSON_DEPTH, 0).map(Self)
         }
     }
+    // The usual case, in which the output can be given its whole room at once.
+    if let Ok(only) = one(text, limits::JSON_DEPTH) {
+        return Ok(vec![only]);
+    }
     let values = serde_json::Deserializer::from_str(text).into_iter();
     values.map(|next| next.map(|Next(text)| text).map_err(|error| JsonError::from_parser(&error, text))).collect()
 }
