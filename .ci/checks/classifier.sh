@@ -6,6 +6,7 @@ PROPTEST_CASES=1200 cargo test --locked -p countersign-classify --test catalog p
 
 score() { cargo run --quiet --locked -p countersign-classify --example score -- "$@"; }
 score classify/tests/cases.jsonl --require 87,33,72
+score classify/tests/second-author.jsonl --require 56,33,67
 
 corpus=../shared/corpus
 if [ ! -d "$corpus" ]; then

@@ -40,6 +40,8 @@ fn normal_form(text: &str, keeps_outline: bool) -> String {
         }
         if line.is_code {
             out.extend(["\n", line.text.strip_prefix(indent).unwrap_or(line.text), "\n"]);
+        } else if let Some(columns) = ruled_columns(line.text) {
+            out.extend(std::iter::repeat_n("|-", columns).chain(["| "]));
         } else {
             push_prose(line.text, &mut out);
         }
@@ -55,6 +57,16 @@ fn normal_form(text: &str, keeps_outline: bool) -> String {
         out[..1].make_ascii_lowercase();
     }
     out
+}
+
+/// How many columns a line has, if it is the rule under a table's head, which formatters stretch and align.
+fn ruled_columns(line: &str) -> Option<usize> {
+    let cells = line.trim().strip_prefix('|')?.strip_suffix('|')?.split('|');
+    let is_rule = |cell: &str| {
+        let dashes = cell.trim().trim_matches(':');
+        dashes.len() >= 3 && dashes.bytes().all(|byte| byte == b'-')
+    };
+    cells.clone().all(is_rule).then(|| cells.count())
 }
 
 fn push_prose(line: &str, out: &mut String) {
