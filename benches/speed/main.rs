@@ -22,8 +22,8 @@ use clap::{Parser, ValueEnum};
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
-/// Set in the benchmark's own child, which then acts as the mock server.
-const SERVE: &str = "COUNTERSIGN_BENCH_SERVE";
+/// Set in the benchmark's own child, which then acts as the mock server. The proxy would withhold a `COUNTERSIGN_` name.
+const SERVE: &str = "SPEED_BENCH_SERVE";
 
 #[derive(Parser)]
 struct Args {

@@ -27,7 +27,7 @@ impl Digest {
     pub fn from_hex(digits: &str) -> Result<Self, DigestError> {
         let mut bytes = [0; 32];
         // One spelling only: otherwise a signed file could change while its meaning stays.
-        if digits.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        if digits.len() != 2 * bytes.len() || digits.bytes().any(|byte| byte.is_ascii_uppercase()) {
             return Err(DigestError);
         }
         hex::decode_to_slice(digits, &mut bytes).map_err(|_| DigestError)?;
@@ -114,9 +114,13 @@ mod tests {
     fn a_digest_has_one_spelling() {
         let digest = Digest::of("a/1", b"x");
         assert_eq!(digest.to_string().parse::<Digest>().unwrap(), digest);
-        for other in
-            [digest.hex(), format!("sha256:{}", digest.hex().to_uppercase()), format!("sha256:{}", digest.short())]
-        {
+        let digits = [
+            digest.hex().to_uppercase(),
+            digest.short(),
+            format!("0x{}", digest.hex()),
+            format!("0x{}", &digest.hex()[2..]),
+        ];
+        for other in digits.map(|digits| format!("sha256:{digits}")).into_iter().chain([digest.hex()]) {
             assert!(other.parse::<Digest>().is_err(), "{other}");
         }
     }

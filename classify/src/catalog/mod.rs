@@ -16,6 +16,7 @@ mod words;
 use std::collections::BTreeSet;
 
 use countersign_schemas::{Change, Snapshot, Surface, canonical};
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::{
@@ -23,6 +24,9 @@ use crate::{
     text::{Context, Role},
 };
 use report::{Field, Report};
+
+/// Fewer changed items are graded sooner than threads are started.
+const PARALLEL_FROM: usize = 16;
 
 /// What a tool or prompt keeps when it is renamed: all else, its description, or its name but for case and separators.
 const RENAME_SIGNS: [renames::Sign; 3] = [
@@ -50,8 +54,11 @@ pub(crate) fn diff(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
             changes.extend(item(key, old.get(old_key), new.get(key)));
         }
     }
-    for key in keys {
-        changes.extend(item(key, old.get(key), new.get(key)));
+    let grade = |key: &str| item(key, old.get(key), new.get(key));
+    if keys.len() < PARALLEL_FROM {
+        changes.extend(keys.into_iter().flat_map(grade));
+    } else {
+        changes.par_extend(keys.into_par_iter().flat_map_iter(grade));
     }
     changes
 }

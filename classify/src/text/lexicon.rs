@@ -2,6 +2,11 @@
 
 use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
 
+use foldhash::fast::FixedState;
+
+/// Only our own lists fill these, so a quick hash is safe.
+pub(super) type Table<K, V> = HashMap<K, V, FixedState>;
+
 macro_rules! tags {
     ($($name:ident)*) => {
         /// A section of a word list. The lists say what each means.
@@ -76,7 +81,7 @@ pub(super) fn section(line: &str) -> Option<&str> {
 
 const OPPOSITES: &str = include_str!("../../words/opposites.txt");
 
-static WORDS: LazyLock<HashMap<&str, Tags>> = LazyLock::new(|| {
+static WORDS: LazyLock<Table<&str, Tags>> = LazyLock::new(|| {
     let lists = [
         include_str!("../../words/grammar.txt"),
         include_str!("../../words/actions.txt"),
@@ -87,7 +92,7 @@ static WORDS: LazyLock<HashMap<&str, Tags>> = LazyLock::new(|| {
         // Read as more of the common words, so that no opposite passes as a typo.
         OPPOSITES,
     ];
-    let mut words = HashMap::<_, Tags>::with_capacity(3000);
+    let mut words = Table::<_, Tags>::with_capacity_and_hasher(3000, FixedState::default());
     let mut current = Tags::default();
     for line in lists.into_iter().flat_map(lines) {
         if let Some(name) = section(line) {
@@ -102,8 +107,8 @@ static WORDS: LazyLock<HashMap<&str, Tags>> = LazyLock::new(|| {
     words
 });
 
-static IRREGULAR: LazyLock<HashMap<&str, (&str, Form)>> = LazyLock::new(|| {
-    let mut forms = HashMap::new();
+static IRREGULAR: LazyLock<Table<&str, (&str, Form)>> = LazyLock::new(|| {
+    let mut forms = Table::default();
     for (base, rest) in lines(include_str!("../../words/irregular.txt")).filter_map(|line| line.split_once(' ')) {
         for word in rest.split(' ') {
             let form = match word.as_bytes().last() {

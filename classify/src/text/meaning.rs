@@ -1,9 +1,9 @@
 //! Rewrites a sentence into terms, so that wordings with one meaning come out alike. Word order survives.
 
-use std::{borrow::Cow, cmp::Reverse, collections::HashMap, sync::LazyLock};
+use std::{borrow::Cow, cmp::Reverse, sync::LazyLock};
 
 use super::{
-    lexicon::{self, ACTION, Form, GRAMMAR, Tag},
+    lexicon::{self, ACTION, Form, GRAMMAR, Table, Tag},
     tokens::{Shape, Token},
 };
 
@@ -16,8 +16,8 @@ const SAYS_NOTHING: &str = "-";
 const SAYS_NOTHING_AT_START: &str = "^";
 
 /// Wordings by their first word, longest first.
-static SYNONYMS: LazyLock<HashMap<Cow<str>, Vec<Wording>>> = LazyLock::new(|| {
-    let mut index = HashMap::<_, Vec<_>>::new();
+static SYNONYMS: LazyLock<Table<Cow<str>, Vec<Wording>>> = LazyLock::new(|| {
+    let mut index = Table::<_, Vec<_>>::default();
     for (stands_for, rest) in
         lexicon::lines(include_str!("../../words/synonyms.txt")).filter_map(|line| line.split_once(", "))
     {

@@ -2,6 +2,8 @@
 //!
 //! The `ssh-key` crate's own check accepts weak keys, so the few fixed fields are laid out here for `verify_strict`.
 
+use std::cell::RefCell;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use sha2::{Digest as _, Sha512};
@@ -24,8 +26,20 @@ pub(super) fn sign(key: &SigningKey, message: &[u8]) -> String {
 pub(crate) fn verify(key: &PublicKey, message: &[u8], armoured: &str) -> bool {
     let Some(signature) = signature_in(armoured) else { return false };
     armour(key, &signature) == armoured
-        && VerifyingKey::from_bytes(&key.0)
-            .is_ok_and(|key| key.verify_strict(&signed_data(message), &signature).is_ok())
+        && point_of(key).is_some_and(|key| key.verify_strict(&signed_data(message), &signature).is_ok())
+}
+
+/// A ledger has few keys, and unpacking one adds a tenth to the cost of a signature.
+fn point_of(key: &PublicKey) -> Option<VerifyingKey> {
+    const REMEMBERED_KEYS: usize = 64;
+    thread_local!(static POINTS: RefCell<Vec<VerifyingKey>> = const { RefCell::new(Vec::new()) });
+    POINTS.with_borrow_mut(|points| {
+        points.iter().find(|point| *point.as_bytes() == key.0).copied().or_else(|| {
+            let point = VerifyingKey::from_bytes(&key.0).ok()?;
+            points.extend((points.len() < REMEMBERED_KEYS).then_some(point));
+            Some(point)
+        })
+    })
 }
 
 /// Rewraps what another program printed, whose line lengths and endings may differ.
@@ -67,6 +81,8 @@ mod tests {
         let good = sign(&key, b"body");
         assert!(verify(&public, b"body", &good));
         assert!(!verify(&public, b"other", &good));
+        let stranger = PublicKey(SigningKey::from_bytes(&[8; 32]).verifying_key().to_bytes());
+        assert!(!verify(&stranger, b"body", &respell(&stranger, &good).unwrap()));
         for position in 0..good.len() {
             let mut bytes = good.clone().into_bytes();
             bytes[position] ^= 1;
