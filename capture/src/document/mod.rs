@@ -20,8 +20,6 @@ use crate::{
 
 const PROFILE: u32 = 1;
 const UNMASKED_DOMAIN: &str = "countersign/document/1";
-/// A shorter token could appear in a document by chance.
-const SHORTEST_CREDENTIAL: usize = 8;
 
 /// Why a document could not be read. The caller names the source.
 #[derive(Debug, thiserror::Error)]
@@ -73,8 +71,8 @@ pub fn fetch(url: &str, authorization: Option<&str>, timeout: Duration) -> Resul
     let headers = Vec::from_iter(authorization.map(|value| ("Authorization", value.trim())));
     let (_, body) = http::get_with(&url, &headers, limits::INPUT_BYTES, timeout)?;
     let text = input::into_text(body)?;
-    let token = authorization.and_then(|value| value.split_whitespace().last());
-    if token.is_some_and(|token| token.len() >= SHORTEST_CREDENTIAL && text.contains(token)) {
+    let readings = [json::parse(&text).unwrap_or_default(), text.as_str().into()];
+    if secrets::Credentials::of_request(&url, headers).are_in(&readings) {
         return Err(DocumentError::CredentialEchoed);
     }
     read(&text, url.path())

@@ -132,7 +132,7 @@ impl<'a> Session<'a> {
             pages.iter().try_for_each(|page| listing.add_result(page).map(drop))?;
         }
         let snapshot = listing.finish()?;
-        self.server.credentials.refuse_echo(&snapshot)?;
+        self.server.refuse_echo(&snapshot)?;
         Ok(Capture { snapshot, era })
     }
 

@@ -68,11 +68,7 @@ fn meaning(status: u16) -> String {
 /// Fetches `url` whole, following redirects, but never from https to http.
 ///
 /// A status outside 2xx, a cut body, more than `max_bytes` or longer than `timeout` in all is an error.
-pub fn get(url: &str, max_bytes: usize, timeout: Duration) -> Result<Vec<u8>, HttpError> {
-    get_with(&parse_url(url)?, &[], max_bytes, timeout).map(|(_, body)| body)
-}
-
-/// [`get`] with headers, and where the body came from. `Authorization` is dropped on leaving the first origin.
+/// It also says where the body came from. `Authorization` is dropped on leaving the first origin.
 pub(crate) fn get_with(
     url: &Url,
     headers: &[(&str, &str)],

@@ -5,8 +5,9 @@ use std::{fmt, ops::Range, str::FromStr};
 use countersign_schemas::{Surface, canonical, json};
 use serde_json::{Map, Value, json};
 
-use super::{LiveError, server::Credentials, spans};
+use super::{LiveError, spans};
 pub(super) use crate::catalog::{LISTS, List, SERVER_KEY};
+use crate::secrets::Credentials;
 
 pub(super) const MODERN_REVISION: &str = "2026-07-28";
 /// Newest first.

@@ -2,15 +2,15 @@
 
 use std::{collections::BTreeMap, env, ffi::OsString, fmt};
 
-use countersign_schemas::{Snapshot, canonical, limits::live::QUOTED_BYTES, visible};
+use countersign_schemas::{Snapshot, visible};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use super::{LiveError, http};
-use crate::{platform, secrets};
-
-/// A shorter value could appear in a server's text by chance.
-const SHORTEST_CREDENTIAL: usize = 8;
+use crate::{
+    platform,
+    secrets::{self, Credentials},
+};
 
 /// An MCP server that can be reached or started. `Debug` and `Display` show no credential.
 #[derive(Clone)]
@@ -29,18 +29,14 @@ impl Server {
     /// The server at an http(s) URL, over Streamable HTTP or HTTP+SSE. `headers` go to that URL's origin alone.
     pub fn remote(url: &str, headers: &[(String, String)]) -> Result<Self, LiveError> {
         let url = http::parse_url(url)?;
-        let mut credentials = Credentials::default();
-        credentials.note("password", url.password().unwrap_or_default());
-        url.query_pairs().for_each(|(name, value)| credentials.note(&name, &value));
-        credentials.note_hidden(url.as_str(), &secrets::mask_value("", url.as_str()));
+        let credentials =
+            Credentials::of_request(&url, headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         let mut map = HeaderMap::new();
         for (name, value) in headers {
             let invalid = || LiveError::Header(name.clone());
             let mut header = HeaderValue::try_from(value.trim()).map_err(|_| invalid())?;
             header.set_sensitive(true);
             map.insert(HeaderName::try_from(name).map_err(|_| invalid())?, header);
-            credentials.note(name, value);
-            credentials.possible.extend(token(value));
         }
         Ok(Self { place: Place::Remote { url, headers: map }, credentials })
     }
@@ -54,16 +50,14 @@ impl Server {
     ) -> Self {
         let basic = platform::BASIC_VARIABLES.iter().filter_map(|name| Some((name.into(), env::var_os(name)?)));
         let environment: BTreeMap<OsString, OsString> = basic.chain(variables).collect();
-        let mut credentials = Credentials::default();
-        for (name, value) in &environment {
-            credentials.note(&name.to_string_lossy(), &value.to_string_lossy());
-        }
         let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
-        let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
-        for (word, shown) in words.iter().zip(secrets::mask_arguments(&words)) {
-            credentials.note_hidden(word, &shown);
-        }
+        let credentials = Credentials::of_program(&arguments, &environment);
         Self { place: Place::Local { program: program.into(), arguments, environment }, credentials }
+    }
+
+    pub(super) fn refuse_echo(&self, catalog: &Snapshot) -> Result<(), LiveError> {
+        let is_echoed = self.credentials.are_in(catalog.items().map(|(_, value)| value));
+        if is_echoed { Err(LiveError::CredentialEchoed) } else { Ok(()) }
     }
 }
 
@@ -86,60 +80,6 @@ impl fmt::Debug for Server {
     }
 }
 
-/// The secrets that a server was given, and so could repeat.
-#[derive(Clone, Default)]
-pub(super) struct Credentials {
-    certain: Vec<String>,
-    /// These may also be identifiers, such as a workspace's, which an honest catalog can hold.
-    possible: Vec<String>,
-}
-
-impl Credentials {
-    fn note(&mut self, name: &str, value: &str) {
-        let shown = secrets::mask_value(name, value);
-        if !platform::BASIC_VARIABLES.contains(&name) && shown != value {
-            self.list_for(&shown).extend(token(value));
-            self.note_hidden(value, &shown);
-        }
-    }
-
-    /// Notes the parts of `given` that its masked form hides, such as the password in a connection string.
-    fn note_hidden(&mut self, given: &str, shown: &str) {
-        let parts = given.split(|letter: char| letter.is_whitespace() || "/?#&=:@;,\"'".contains(letter));
-        self.list_for(shown).extend(parts.filter(|part| !shown.contains(part)).filter_map(token));
-    }
-
-    fn list_for(&mut self, shown: &str) -> &mut Vec<String> {
-        if shown.contains(secrets::MASK) { &mut self.certain } else { &mut self.possible }
-    }
-
-    /// A server's words, fit for an error message.
-    pub fn quote(&self, text: &str) -> String {
-        let all = self.certain.iter().chain(&self.possible);
-        let mut text = all.fold(text.trim().to_owned(), |text, secret| text.replace(secret, secrets::MASK));
-        if text.len() > QUOTED_BYTES {
-            text.truncate(text.floor_char_boundary(QUOTED_BYTES));
-            text.push_str("...");
-        }
-        visible::escape(&secrets::mask_text(&text)).into_owned()
-    }
-
-    pub fn refuse_echo(&self, catalog: &Snapshot) -> Result<(), LiveError> {
-        // The catalog is searched as JSON, so each secret is spelled as it would be there.
-        let quoted: Vec<_> = self.certain.iter().map(|secret| canonical::to_string(&secret.as_str().into())).collect();
-        let holds_one = |text: String| quoted.iter().any(|secret| text.contains(&secret[1..secret.len() - 1]));
-        if !quoted.is_empty() && catalog.items().any(|(_, value)| holds_one(canonical::to_string(value))) {
-            return Err(LiveError::CredentialEchoed);
-        }
-        Ok(())
-    }
-}
-
-/// A value without its scheme, such as `Bearer`.
-fn token(value: &str) -> Option<String> {
-    value.split_whitespace().last().filter(|token| token.len() >= SHORTEST_CREDENTIAL).map(str::to_owned)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -148,7 +88,7 @@ mod tests {
 
     fn refuses(server: &Server, instructions: &str) -> bool {
         let catalog = crate::catalog::read(&json!({"tools": [], "instructions": instructions}).to_string()).unwrap();
-        server.credentials.refuse_echo(&catalog).is_err()
+        server.refuse_echo(&catalog).is_err()
     }
 
     fn with_header(name: &str, value: &str) -> Server {

@@ -2,12 +2,13 @@
 //!
 //! A mask must not become a hiding place, so a value meets one of three fates:
 //!
-//! - A credential becomes [`MASK`], and rotating it changes nothing.
+//! - A credential becomes `[masked]`, and rotating it changes nothing.
 //! - Random text that may be a credential or an identifier becomes `[sealed:DIGEST]`: unreadable, but a change shows.
 //! - Whatever can steer a program (a host, a path, an option, a switch, a `${VAR}` reference) stays, whatever its name.
 //!
 //! Launch fingerprints rest on these decisions, so changing one needs a new launch profile.
 
+mod credentials;
 mod names;
 pub(crate) mod references;
 mod shapes;
@@ -18,6 +19,7 @@ pub(crate) mod url;
 
 use serde_json::Value;
 
+pub(crate) use credentials::Credentials;
 use names::Secrecy;
 use references::Piece;
 pub(crate) use shapes::{is_switch, steers};
@@ -25,7 +27,7 @@ use text::Setting;
 pub(crate) use url::seal_if_random;
 
 /// What stands in place of a credential.
-pub const MASK: &str = "[masked]";
+pub(crate) const MASK: &str = "[masked]";
 
 const AUTHORIZATION_SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "api-key", "bot", "key"];
 
@@ -40,7 +42,7 @@ pub fn mask_value(name: &str, value: &str) -> String {
 }
 
 /// Masks every string in `value`, each by the nearest key above it; `name` is the key of `value` itself.
-pub fn mask_json(name: &str, value: &Value) -> Value {
+pub(crate) fn mask_json(name: &str, value: &Value) -> Value {
     match value {
         Value::String(text) if names::is_command(name) => mask_script(text).into(),
         Value::String(text) => mask_value(name, text).into(),

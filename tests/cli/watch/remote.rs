@@ -106,9 +106,12 @@ fn a_credential_goes_to_its_own_artifact_and_is_never_stored() {
     run(&["watch", "walk", "--bearer-env=private=SPEC_TOKEN"]).expect(0);
     assert!(site.lock().unwrap().requests.iter().all(|(line, has_token)| !has_token || line == "GET /private.md"));
 
-    site.lock().unwrap().text = format!("You sent {TOKEN}");
-    run(&["watch", "walk", "--bearer-env=private=SPEC_TOKEN", "--skip", "public"])
-        .expect(2)
-        .says("repeats the credential");
+    let escaped: String = TOKEN.chars().map(|letter| format!("\\u{:04x}", u32::from(letter))).collect();
+    for echo in [format!("You sent {TOKEN}"), format!(r#"{{"note": "You sent {escaped}"}}"#)] {
+        site.lock().unwrap().text = echo;
+        run(&["watch", "walk", "--bearer-env=private=SPEC_TOKEN", "--skip", "public"])
+            .expect(2)
+            .says("repeats the credential");
+    }
     assert!(!ledger_text(&world).contains(TOKEN));
 }

@@ -12,7 +12,7 @@ use std::{
 use countersign_schemas::limits::live::{EXIT_GRACE, QUOTED_BYTES};
 
 use super::{Event, LiveError, Purpose, process::Process, read_line};
-use crate::live::server::Credentials;
+use crate::secrets::Credentials;
 
 const PIPE_BYTES: usize = 64 * 1024;
 

@@ -174,7 +174,7 @@ impl Relay<'_> {
         else {
             return;
         };
-        match self.server.credentials.refuse_echo(catalog) {
+        match self.server.refuse_echo(catalog) {
             Ok(()) => self.gate.listed(catalog, if self.meta.is_some() { Era::Modern } else { Era::Legacy }),
             Err(error) => self.gate.warn(&error.to_string()),
         }
