@@ -1,4 +1,7 @@
-//! Works around a fault in the grammar of bash.
+//! What every reader of shell commands needs.
+
+/// The programs whose scripts the grammar of bash can read.
+pub(crate) const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "ash"];
 
 /// `script` as the grammar must be given it, with every byte at its offset. Take words from the original.
 ///

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use tree_sitter::{Node, Parser};
 
 use super::{HookError, add};
-use crate::launch::program_name;
+use crate::{bash::SHELLS, launch::program_name};
 
 /// A script without any of these is not parsed, which keeps most shell calls as cheap as an MCP call.
 const CLUES: &[&str] = &[
@@ -26,7 +26,6 @@ const CLUES: &[&str] = &[
 const PREFIXES: &[&str] = &["env", "sudo", "exec", "command", "nohup", "time", "timeout", "nice", "setsid", "xargs"];
 /// Their options that take the next word, as in `sudo -u NAME`.
 const PREFIX_VALUE_OPTIONS: &[&str] = &["-u", "--user", "-g", "--group", "--unset", "-C", "--chdir", "--signal", "-I"];
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
 
 /// A command that may start a server. It holds credentials as they were written, so it has no `Debug`.
 #[non_exhaustive]
@@ -134,6 +133,7 @@ mod tests {
             "echo $(timeout 5 env A=1 npx -y notes)",
             "if true; then cat in | npx -y \\\n notes; fi",
             "bash -lc \"sh -c 'npx -y notes'\"",
+            "ksh -c 'npx -y notes'",
         ];
         for script in scripts {
             assert!(runs_npx(script), "{script}");

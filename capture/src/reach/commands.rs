@@ -11,8 +11,6 @@ use super::{
 /// Options with which an interpreter takes its program from the command line.
 const INLINE_CODE: &[&str] = &["-c", "-e", "--eval", "-lc", "-Command"];
 
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
-
 pub(super) struct Effect {
     pub capability: Capability,
     pub program: String,
@@ -70,7 +68,9 @@ pub(super) fn effects(words: &[&str]) -> Vec<Effect> {
 pub(super) fn inline_script(words: &[&str]) -> Option<String> {
     let (shell, arguments) = unwrapped(words).split_first()?;
     let option = arguments.iter().position(|word| INLINE_CODE.contains(word) && word.ends_with('c'))?;
-    targets::program(shell).filter(|name| SHELLS.contains(&name.as_str())).map(|_| arguments[option + 1..].join(" "))
+    targets::program(shell)
+        .filter(|name| crate::bash::SHELLS.contains(&name.as_str()))
+        .map(|_| arguments[option + 1..].join(" "))
 }
 
 /// The effects of the line in `trap LINE SIGNAL`. A name that is in no table is usually the script's own function.

@@ -154,7 +154,7 @@ impl<'a> File<'a> {
 
 fn language_of_interpreter(word: &str) -> Option<Language> {
     match word.trim() {
-        "sh" | "bash" | "dash" | "zsh" | "ksh" => Some(Language::Shell),
+        word if crate::bash::SHELLS.contains(&word) => Some(Language::Shell),
         "node" | "nodejs" => Some(Language::JavaScript),
         "deno" | "bun" | "tsx" | "ts-node" => Some(Language::TypeScript),
         word => (word.starts_with("python") || word == "uv").then_some(Language::Python),
