@@ -12,11 +12,17 @@ pub const SCHEMA_DEPTH: usize = 64;
 /// How many alternatives the `anyOf` and `oneOf` lists at one place may multiply out to.
 pub const SCHEMA_ALTERNATIVES: usize = 256;
 
+/// How many levels of required properties are searched for one that tells two alternatives apart.
+pub const DISCRIMINATOR_DEPTH: usize = 3;
+
 /// The memory for the automaton of one `pattern`, in bytes.
 pub const PATTERN_BYTES: usize = 256 * 1024;
 
 /// The longest string or array in a witness. A widening that needs more is reported without one.
 pub const WITNESS_LENGTH: usize = 300;
+
+/// How many levels of required members a witness may have.
+pub const WITNESS_DEPTH: usize = 8;
 
 /// How many widenings of one schema are given a witness.
 pub const WITNESSES_PER_SCHEMA: usize = 16;

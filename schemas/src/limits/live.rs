@@ -35,6 +35,9 @@ pub const PROXY_OBSERVATIONS: usize = 20;
 /// How many servers are listed at once.
 pub const PARALLEL_SERVERS: usize = 16;
 
+/// The longest wait that a server may ask for before a cut stream is resumed.
+pub const LONGEST_RETRY: Duration = Duration::from_secs(60);
+
 /// How many earlier observations of a server the home keeps from each vantage.
 pub const REMEMBERED_SIGHTINGS: usize = 8;
 

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use countersign_schemas::limits::live::RESUMPTIONS;
+use countersign_schemas::limits::live::{LONGEST_RETRY, RESUMPTIONS};
 use serde_json::Value;
 use ureq::{BodyReader, http::Method};
 use url::Url;
@@ -26,7 +26,6 @@ use crate::{
 
 const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 const SHORTEST_RETRY: Duration = Duration::from_millis(10);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
 /// A stream that is read to its end leaves its connection for the next request, but a server need not end it.
 const LINGERING_STREAMS: usize = 4;
 

@@ -13,9 +13,6 @@ use super::{
     place::{Place, Step},
 };
 
-/// How many levels of required members a sample may have.
-const SAMPLE_DEPTH: usize = 8;
-
 /// How many candidates for one widening are built into whole arguments.
 const ATTEMPTS: usize = 8;
 
@@ -75,10 +72,10 @@ impl<'a> Witnesses<'a> {
             return listed.to_vec();
         }
         let refused: Vec<_> = old.children("not").map(|not| self.prover.shape([not])).collect();
-        let mut values: Vec<_> = refused.iter().filter_map(|shape| self.sample(shape, SAMPLE_DEPTH)).collect();
+        let mut values: Vec<_> = refused.iter().filter_map(|shape| self.sample(shape, limits::WITNESS_DEPTH)).collect();
         values.extend(refused.iter().filter_map(Shape::listed).flatten().cloned());
         for atom in new.atoms() {
-            let sample = self.sample(&atom, SAMPLE_DEPTH);
+            let sample = self.sample(&atom, limits::WITNESS_DEPTH);
             values.extend(sample.clone());
             match (atom.kinds, sample) {
                 (Kinds::BOOLEAN, _) => values.push(true.into()),
@@ -93,7 +90,7 @@ impl<'a> Witnesses<'a> {
                 }
                 (Kinds::ARRAY, _) => {
                     let sizes = lengths(old, "minItems", "maxItems").chain([1, 2]);
-                    values.extend(sizes.filter_map(|length| self.array(&atom, length, SAMPLE_DEPTH)));
+                    values.extend(sizes.filter_map(|length| self.array(&atom, length, limits::WITNESS_DEPTH)));
                 }
                 (Kinds::OBJECT, Some(object)) => values.extend(self.with_one_more_member(&atom, &object)),
                 _ => {}
@@ -108,7 +105,7 @@ impl<'a> Witnesses<'a> {
         let names = matching.chain([OTHER_NAME.to_owned()]).chain(atom.properties().into_keys().map(str::to_owned));
         let extend = |name: String| {
             let mut object = object.as_object()?.clone();
-            let member = self.sample(&self.prover.member(&atom.parts, &name)?, SAMPLE_DEPTH)?;
+            let member = self.sample(&self.prover.member(&atom.parts, &name)?, limits::WITNESS_DEPTH)?;
             object.insert(name, member);
             Some(object.into())
         };
@@ -159,7 +156,7 @@ impl<'a> Witnesses<'a> {
         let Some((parent, container)) = place.container else { return Some(value) };
         let container = self.prover.alternatives(container).into_iter().next()?;
         let with_member = |name: &str, value| {
-            let mut object = self.object(&container, Some(name), SAMPLE_DEPTH)?;
+            let mut object = self.object(&container, Some(name), limits::WITNESS_DEPTH)?;
             object.insert(name.to_owned(), value);
             Some(Value::Object(object))
         };
@@ -168,7 +165,7 @@ impl<'a> Witnesses<'a> {
             Step::OtherProperty => with_member(OTHER_NAME, value)?,
             Step::Element(index) | Step::ElementsFrom(index) => {
                 let length = short(container.least("minItems").max(index as u64 + 1))?;
-                let mut array = self.array(&container, length, SAMPLE_DEPTH)?;
+                let mut array = self.array(&container, length, limits::WITNESS_DEPTH)?;
                 *array.get_mut(index)? = value;
                 array
             }

@@ -1,10 +1,9 @@
 //! Whether two shapes share no value.
 
+use countersign_schemas::limits::classify::DISCRIMINATOR_DEPTH;
+
 use super::{Prover, Shape, number::Bound};
 use crate::catalog::schema::keywords::Kinds;
-
-/// How many levels of required properties are searched for one that tells two objects apart.
-const DISCRIMINATOR_DEPTH: usize = 3;
 
 impl<'a> Prover<'a> {
     pub fn disjoint(&self, left: &Shape<'a>, right: &Shape<'a>) -> bool {
