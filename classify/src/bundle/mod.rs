@@ -20,7 +20,7 @@ const ITEM_PREFIX: &str = "file/";
 /// What the grading of one file needs to know about the rest.
 struct Bundle<'a> {
     new: &'a Snapshot,
-    /// Nothing was approved before, so there are no changed lines to quote.
+    /// Nothing was approved before, so only what instructs a model is quoted.
     is_first: bool,
     /// It is a skill or a plugin, so a model may read any of its files.
     instructs_model: bool,
@@ -72,7 +72,8 @@ fn added(bundle: &Bundle, file: &File) -> Vec<Change> {
         Purpose::Media | Purpose::Record | Purpose::EntryPoints | Purpose::Other => (&rules::FILE_ADDED, "A file"),
     };
     let change = rule.change(file.key, format!("{what} was added."));
-    let mut changes = vec![if bundle.is_first { change } else { excerpt::quote(change, None, Some(file)) }];
+    let is_quoted = !bundle.is_first || purpose == Purpose::Instructions;
+    let mut changes = vec![if is_quoted { excerpt::quote(change, None, Some(file)) } else { change }];
     let is_named = |change: &Change| change.class > Class::Cosmetic && declarations::names_a_power(change);
     changes.extend(declarations::grade(None, file).into_iter().flatten().filter(is_named));
     changes.extend(markdown::shell_lines(None, file));

@@ -26,6 +26,13 @@ fn all_text(folder: &Path) -> String {
 }
 
 #[test]
+fn a_first_approval_shows_the_instructions() {
+    let world = World::with_ledger();
+    world.write("notes/SKILL.md", SKILL);
+    world.run(["approve", "notes", "notes", "--yes"]).expect(0).says("Sort the notes.");
+}
+
+#[test]
 fn what_matters_in_a_skill_is_named() {
     for (from, to, class, rule) in [
         ("Read, Grep", "[Grep, Read]", "cosmetic", "declaration_rewritten"),
