@@ -54,6 +54,9 @@ fn catalog(
     if listings.is_empty() && state.lines.get(&Kind::Catalog).is_some_and(|line| line.revoked().is_some()) {
         return Err(Refusal::new(format!("the catalog of {name}: revoked"), &["status"]));
     }
+    if listings.is_empty() && calls_excepted_tool(state, call) {
+        return Err(Refusal::new(format!("this tool of {name} was left out of its approval"), &["status"]));
+    }
     // The agent's own listing comes first. A reference made with narrower credentials may lack some of its tools.
     let has_tools = listings.iter().position(|listing| !listing.latest.seen.not_included.contains(&Surface::Tools));
     for (index, listing) in listings.iter().enumerate() {
@@ -76,6 +79,14 @@ fn catalog(
         }
     }
     Ok(())
+}
+
+/// The approver saw the server offer a version of it that they did not accept. Only a listing can show that it is gone.
+fn calls_excepted_tool(state: &SubjectState, call: &Call) -> bool {
+    let approvals = state.lines.get(&Kind::Catalog).into_iter().flat_map(|line| &line.live);
+    let items = approvals.flat_map(|approval| &approval.excepted);
+    let tools: Vec<_> = items.filter_map(|item| item.strip_prefix("tool/")).map(str::to_owned).collect();
+    call.tools(&state.name, &tools).is_some_and(|called| !called.is_empty())
 }
 
 /// Unless the proxy held it back, inverting text is already in the model's context, and can steer any tool.

@@ -148,6 +148,16 @@ fn the_last_listing_blocks_a_changed_tool_or_the_whole_server() {
 }
 
 #[test]
+fn a_tool_that_was_left_out_of_the_approval_is_refused_with_no_listing() {
+    let world = approved("claude-code");
+    world
+        .write_json("notes.json", &json!({"tools": [tool("search", "Finds notes."), tool("purge", "Deletes notes.")]}));
+    world.run(["approve", "notes", "notes.json", "--yes", "--except", "purge"]).expect(0);
+    passes(&world, "claude-code", &call(&world, "claude-code", "notes", "search"));
+    refuses(&world, "claude-code", &call(&world, "claude-code", "notes", "purge")).says("left out of its approval");
+}
+
+#[test]
 fn a_policy_may_require_a_listing() {
     let world = approved("codex");
     world.run(["policy", "set", "--require-listing", "true"]).expect(0);
