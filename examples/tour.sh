@@ -4,7 +4,12 @@
 set -eu
 
 examples=$(cd "$(dirname "$0")" && pwd)
-if [ -z "${COUNTERSIGN:-}" ]; then
+if [ -n "${COUNTERSIGN:-}" ]; then
+  case $COUNTERSIGN in */*) COUNTERSIGN=$(cd "$(dirname "$COUNTERSIGN")" && pwd)/$(basename "$COUNTERSIGN") ;; esac
+elif [ ! -f "$examples/../Cargo.toml" ]; then
+  # A release archive has the binary in place of the source.
+  COUNTERSIGN=$examples/../countersign
+else
   target=${CARGO_TARGET_DIR:-$examples/../target}
   cargo build --locked --manifest-path "$examples/../Cargo.toml" --target-dir "$target"
   COUNTERSIGN=$(cd "$target" && pwd)/debug/countersign

@@ -13,8 +13,9 @@ if [ -f "$binary.exe" ]; then binary=$binary.exe; fi
 name=countersign-$("$binary" --version | cut -d' ' -f2)-$host
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-mkdir -p "$stage/$name/completions" "$stage/$name/examples" "$out"
+mkdir -p "$stage/$name/completions" "$stage/$name/examples" "$stage/$name/schemas" "$out"
 cp -R "$binary" README.md LICENSE docs "$stage/$name"
+cp -R schemas/v1 "$stage/$name/schemas"
 cp -R examples/notes examples/tour.sh "$stage/$name/examples"
 "$binary" man "$stage/$name/man" >/dev/null
 "$binary" completions bash >"$stage/$name/completions/countersign.bash"

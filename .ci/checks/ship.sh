@@ -14,10 +14,12 @@ bash -n "$archive/completions/countersign.bash"
 
 cargo install --quiet --locked --path . --root "$scratch/from-path"
 git init --quiet --bare --initial-branch=main "$scratch/origin.git"
+git -C "$scratch/origin.git" config receive.shallowUpdate true
 git push --quiet "$scratch/origin.git" HEAD:refs/heads/main
 cargo install --quiet --locked --git "file://$scratch/origin.git" --root "$scratch/from-git" countersign
 
-for binary in "$archive/countersign" "$scratch"/from-{path,git}/bin/countersign; do
+# With no binary named, the tour takes the archive's.
+for binary in "" "$scratch"/from-{path,git}/bin/countersign; do
   COUNTERSIGN=$binary sh "$archive/examples/tour.sh" >"$scratch/tour.log" || { cat "$scratch/tour.log"; exit 1; }
-  echo "the tour passes with ${binary#"$scratch"/}"
+  echo "the tour passes with ${binary:-the archive}"
 done

@@ -7,7 +7,7 @@ node_env pnpm pnpm@10.34.0
 node_env npm-12 npm@12.2.3
 
 actionlint_version=1.7.12
-if ! command -v actionlint >/dev/null && [ ! -x "$CI_TOOLS/bin/actionlint" ]; then
+if [ ! -x "$CI_TOOLS/bin/actionlint" ]; then
   if command -v micromamba >/dev/null; then
     micromamba create --quiet --yes --prefix "$CI_TOOLS/actionlint" --channel conda-forge "actionlint=$actionlint_version"
     ln -sf "$CI_TOOLS/actionlint/bin/actionlint" "$CI_TOOLS/bin/actionlint"
