@@ -60,19 +60,19 @@ mod tests {
 
     use super::Cli;
 
-    fn leaves(command: &clap::Command) -> Vec<&clap::Command> {
-        if command.has_subcommands() { command.get_subcommands().flat_map(leaves).collect() } else { vec![command] }
+    fn with_descendants(command: &clap::Command) -> Vec<&clap::Command> {
+        command.get_subcommands().flat_map(with_descendants).chain([command]).collect()
     }
 
     #[test]
     fn every_command_has_an_example_that_parses() {
         let (cli, mut faults) = (Cli::command(), Vec::new());
-        for command in leaves(&cli) {
+        for command in with_descendants(&cli) {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             let examples: Vec<_> = help
                 .lines()
                 .filter(|line| line.starts_with("  "))
-                .filter_map(|line| line.split_once("countersign "))
+                .filter_map(|line| line.split_once(" countersign "))
                 .collect();
             if examples.is_empty() {
                 faults.push(format!("{} has no example", command.get_name()));
@@ -90,5 +90,14 @@ mod tests {
             }
         }
         assert!(faults.is_empty(), "{faults:#?}");
+    }
+
+    #[test]
+    fn a_commands_own_options_stand_under_no_borrowed_heading() {
+        let cli = Cli::command();
+        for (command, option) in [("approve", "yes"), ("check", "record"), ("observe", "vantage")] {
+            let mut options = cli.find_subcommand(command).unwrap().get_arguments();
+            assert_eq!(options.find(|one| one.get_id() == option).unwrap().get_help_heading(), None, "{command}");
+        }
     }
 }

@@ -16,10 +16,7 @@ use countersign_capture::{
 use countersign_ledger::Ledger;
 use countersign_schemas::{Snapshot, limits::launch::SKILL_FOLDER_DEPTH};
 
-use crate::{
-    context::{self, Context},
-    error::Failure,
-};
+use crate::{context, error::Failure, output};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -39,7 +36,7 @@ pub struct Found {
 
 /// The servers and skills that the clients would load here. `user` adds those of the home and the machine.
 /// Finding nothing is an error, so that a check in the wrong folder never passes.
-pub fn discover(_context: &Context, user: bool) -> Result<Discovery, Failure> {
+pub fn discover(user: bool) -> Result<Discovery, Failure> {
     let here = context::working_dir()?;
     let places = if user { places(&here).with_user() } else { places(&here) };
     let mut found = Discovery { files: Vec::new(), targets: Vec::new() };
@@ -67,6 +64,11 @@ pub fn discover(_context: &Context, user: bool) -> Result<Discovery, Failure> {
         return Err(found.nothing(user));
     }
     Ok(found)
+}
+
+/// The command for a first approval. A bare `approve` needs something to find.
+pub fn first_approval() -> String {
+    output::command(["approve"].into_iter().chain(discover(false).is_err().then_some("--help")))
 }
 
 /// Where the clients look when they run in `folder`. The project ends at the folder that holds the ledger.

@@ -32,8 +32,9 @@ pub struct Source {
     #[arg(help = HELP, conflicts_with = "spawn")]
     pub source: Option<String>,
 
-    /// Start the command after `--` as a local server, and list it
-    #[arg(long, requires = "command")]
+    /// Start the command after `--` as a local server, and list it. Without one, `check` and `approve` start the
+    /// project's server of that NAME, if its launch is approved
+    #[arg(long)]
     pub spawn: bool,
 
     /// With --spawn: the server's program and its arguments
@@ -109,14 +110,16 @@ impl Source {
         words.extend(server.iter().map(|name| format!("--server={name}")));
         words.extend(self.options.live.words());
         if self.spawn {
-            words.extend(["--spawn".into(), "--".into()].into_iter().chain(secrets::mask_arguments(&self.command)));
+            words.push("--spawn".into());
+            words.extend((!self.command.is_empty()).then(|| "--".into()));
+            words.extend(secrets::mask_arguments(&self.command));
         }
         words
     }
 }
 
 impl SourceOptions {
-    fn confirm_kind(&self, captured: Captured) -> Result<Captured, Failure> {
+    pub fn confirm_kind(&self, captured: Captured) -> Result<Captured, Failure> {
         match (self.kind, captured.snapshot.kind()) {
             (Some(asked), found) if asked != found => {
                 Err(Failure::about(captured.label, format!("it is a {found}, not a {asked}")))

@@ -60,14 +60,23 @@ impl Entry {
 
     /// The literal headers for a remote server as written, with their references unexpanded.
     pub fn headers(&self) -> Result<Vec<(String, String)>, LaunchError> {
-        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        Ok(self.parts()?.headers.into_iter().map(|(name, value)| (name, text(value))).collect())
+        Ok(as_text(self.parts()?.headers))
+    }
+
+    /// The variables for a local server as written, with their references unexpanded.
+    pub fn variables(&self) -> Result<Vec<(String, String)>, LaunchError> {
+        Ok(as_text(self.parts()?.env))
     }
 
     fn parts(&self) -> Result<Parts, LaunchError> {
         let is_codex = self.keys.first().is_some_and(|key| key == Client::Codex.servers_key());
         Parts::of(&self.name, &self.raw, if is_codex { "http_headers" } else { "headers" })
     }
+}
+
+fn as_text(settings: Map<String, Value>) -> Vec<(String, String)> {
+    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    settings.into_iter().map(|(name, value)| (name, text(value))).collect()
 }
 
 /// The snapshot of an entry that is in no config file.

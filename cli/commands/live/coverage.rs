@@ -21,7 +21,7 @@ use crate::{
 /// How well one server's catalog is watched.
 #[derive(Serialize, JsonSchema)]
 pub struct Coverage {
-    subject: String,
+    pub subject: String,
     agent: LastSeen,
     reference: LastSeen,
 }

@@ -1,6 +1,7 @@
 //! Running servers.
 
 mod capture;
+pub mod configured;
 mod coverage;
 pub mod last;
 mod observe;
@@ -10,6 +11,7 @@ mod proxy;
 mod references;
 mod sweep;
 mod vantage;
+pub mod withheld;
 mod wrap;
 
 pub use coverage::Coverage;

@@ -36,19 +36,19 @@ pub struct Args {
     source: Source,
 
     /// Whose view a SOURCE is
-    #[arg(long, value_enum, help_heading = None)]
+    #[arg(long, value_enum)]
     vantage: Option<VantageName>,
 
     /// A name for the credentials that were used, never the credentials [default: "authenticated", if any are sent]
-    #[arg(long, value_name = "LABEL", help_heading = None)]
+    #[arg(long, value_name = "LABEL")]
     auth_label: Option<String>,
 
     /// Compare with an observation from the other vantage up to this old, such as 30m, 12h or 7d [default: 24h]
-    #[arg(long, value_parser = window, help_heading = None)]
+    #[arg(long, value_parser = window)]
     window: Option<Duration>,
 
     /// With no SOURCE: read your own configs too, besides the project's
-    #[arg(long, conflicts_with_all = ["source", "spawn"], help_heading = None)]
+    #[arg(long, conflicts_with_all = ["source", "spawn"])]
     user: bool,
 }
 

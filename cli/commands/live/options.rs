@@ -6,36 +6,36 @@ use countersign_capture::live::{self, Capture, Era, LiveError, Server};
 
 use crate::{error::Failure, platform};
 
+const HEADING: &str = "Running servers";
+
 /// Names the variables that hold a remote server's credentials, which therefore never stand on a command line.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Running servers")]
 pub struct CredentialOptions {
     /// Send this variable's value as a bearer token
-    #[arg(long, value_name = "VARIABLE")]
+    #[arg(long, value_name = "VARIABLE", help_heading = HEADING)]
     bearer_env: Option<String>,
 
     /// Send this variable's value in this header (repeatable)
-    #[arg(long, value_name = "HEADER=VARIABLE")]
+    #[arg(long, value_name = "HEADER=VARIABLE", help_heading = HEADING)]
     header_env: Vec<String>,
 }
 
 /// How to reach a running server.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Running servers")]
 pub struct LiveOptions {
     #[command(flatten)]
     pub credentials: CredentialOptions,
 
     /// Hand this variable to a server started by --spawn, which otherwise gets only PATH, HOME and the like (repeatable)
-    #[arg(long = "env", value_name = "NAME[=VALUE]")]
+    #[arg(long = "env", value_name = "NAME[=VALUE]", help_heading = HEADING)]
     variables: Vec<String>,
 
     /// Speak only this era of the protocol: legacy or modern [default: modern if the server has it]
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     pub era: Option<Era>,
 
     /// Give up on a server after this long [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
     pub timeout: Option<Duration>,
 }
 
@@ -98,18 +98,22 @@ impl LiveOptions {
 
     /// Starts `words`, a program and its arguments, and lists it.
     pub fn list_command(&self, words: &[impl AsRef<std::ffi::OsStr>]) -> Result<Listed, Failure> {
+        let variables = self.spawn_variables()?;
+        let (program, arguments) =
+            words.split_first().ok_or_else(|| Failure::new("--spawn needs a command after `--`"))?;
+        end_servers_on_signal()?;
+        self.list(&Server::local(program, arguments, variables), self.era)
+    }
+
+    pub(super) fn spawn_variables(&self) -> Result<Vec<(OsString, OsString)>, Failure> {
         if !self.credentials.is_empty() {
             return Err(Failure::new("--bearer-env and --header-env are for a URL").hint("for --spawn, use --env NAME"));
         }
-        let (program, arguments) =
-            words.split_first().ok_or_else(|| Failure::new("--spawn needs a command after `--`"))?;
         let pair = |setting: &String| match setting.split_once('=') {
             Some((name, value)) => Ok((name.into(), value.into())),
             None => variable("--env", setting).map(|value| (setting.into(), value.into())),
         };
-        let variables = self.variables.iter().map(pair).collect::<Result<Vec<(OsString, OsString)>, _>>()?;
-        end_servers_on_signal()?;
-        self.list(&Server::local(program, arguments, variables), self.era)
+        self.variables.iter().map(pair).collect()
     }
 
     pub(super) fn list(&self, server: &Server, era: Option<Era>) -> Result<Listed, Failure> {

@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     approval::{Draft, Signature, Terms},
-    commands::triage::{self, Detected},
+    commands::{
+        live::withheld,
+        triage::{self, Detected},
+    },
     context::Context,
     error::{Exit, Failure, Outcome},
     gate,
@@ -110,9 +113,9 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let ledger = context.ledger()?;
     let detected = args.detection.as_ref().map(|id| Detected::find(&ledger, id)).transpose()?;
     let sitting = Sitting { args, context, ledger: &ledger, detected: detected.as_ref() };
-    let targets = match &detected {
-        Some(detected) => vec![target_of(detected)],
-        None => args.targets.resolve(context, &ledger)?.all,
+    let (servers, targets) = match &detected {
+        Some(detected) => (Vec::new(), vec![target_of(detected)]),
+        None => args.targets.resolve(context, &ledger).map(|found| (found.configured_servers(), found.all))?,
     };
     let (mut results, mut exit) = (Vec::new(), Exit::Pass);
     let is_walk = detected.is_none() && !args.targets.source.is_given() && args.until.is_none() && args.mask.is_empty();
@@ -133,8 +136,9 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         }
     }
     if results.is_empty() && exit == Exit::Pass {
-        context.show(&Line::new().plain("Nothing is blocked, so there is nothing to approve.").into())?;
+        context.show(&Line::new().plain("Nothing that was read is blocked, so nothing was signed.").into())?;
     }
+    context.show(&withheld::page(&ledger, &context.home()?, servers.iter().map(String::as_str)))?;
     if results.iter().any(|result| result.outcome == ApproveOutcome::Declined) {
         exit = exit.max(Exit::Blocked);
     }

@@ -7,7 +7,10 @@ use serde::Serialize;
 
 use super::targets::{Target, TargetArgs};
 use crate::{
-    commands::triage::{Recorded, Recorder},
+    commands::{
+        live::withheld,
+        triage::{Recorded, Recorder},
+    },
     context::Context,
     error::{Exit, Failure, Outcome},
     gate::{self, Reason, Verdict},
@@ -19,6 +22,9 @@ use crate::{
     },
     source::Captured,
 };
+
+const NOT_LISTED: &str =
+    "No server was asked for its tools: `check NAME --spawn` asks a local one, `observe` the remote ones.";
 
 /// Compare with what was approved. Exits 0 if it passes and 1 if it is blocked
 #[derive(Debug, clap::Args)]
@@ -96,6 +102,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     context.allow_formats(review::FORMATS)?;
     let ledger = context.ledger()?;
     let targets = args.targets.resolve(context, &ledger)?;
+    let servers = targets.configured_servers();
     let (mut checked, mut failures, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
     for Target { subject, captured, words } in targets.all {
         match captured {
@@ -130,7 +137,14 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         Format::Markdown | Format::Sarif => {
             review::print(context.format, &checked.iter().map(Checked::reviewed).collect::<Vec<_>>(), &failures)?;
         }
-        _ => output::print(&page(&checked, &files_read, if args.full { Detail::Everything } else { Detail::Summary }))?,
+        _ => {
+            let mut page = page(&checked, &files_read, if args.full { Detail::Everything } else { Detail::Summary });
+            if !servers.is_empty() {
+                page.push(Line::new().dim(NOT_LISTED));
+                page.append(withheld::page(&ledger, &context.home()?, servers.iter().map(String::as_str)));
+            }
+            output::print(&page)?;
+        }
     }
     failures.iter().chain(&unrecorded).for_each(|failure| output::notify(&failure.page()));
     let blocked = checked.iter().any(|one| !one.verdict.passes()).then_some(Exit::Blocked);

@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    commands::{live::Coverage, team},
+    commands::{
+        live::{Coverage, withheld},
+        team,
+    },
     context::Context,
     error::{Exit, Outcome},
     output::{self, Line, Page, Style},
@@ -53,15 +56,19 @@ enum Standing {
 
 pub fn run(_: &Args, context: &Context) -> Outcome {
     let ledger = context.ledger()?;
-    let state = ledger.state()?;
+    let (state, home) = (ledger.state()?, context.home()?);
     let report = StatusReport {
         ledger: ledger.id(),
         policy: &state.trust.policy,
         subjects: subjects(&state),
         proposals: &state.trust.proposals,
-        coverage: Coverage::all(&ledger, &context.home()?, &state)?,
+        coverage: Coverage::all(&ledger, &home, &state)?,
     };
-    context.report(&report, || page(&report, &state.trust))?;
+    context.report(&report, || {
+        let mut page = page(&report, &state.trust);
+        page.append(withheld::page(&ledger, &home, report.coverage.iter().map(|server| server.subject.as_str())));
+        page
+    })?;
     let is_damaged = report.subjects.iter().flat_map(|status| &status.history.live).any(|live| live.damaged.is_some());
     Ok(if is_damaged { Exit::Untrusted } else { Exit::Pass })
 }
@@ -106,7 +113,7 @@ fn page(report: &StatusReport, trust: &Trust) -> Page {
         page.blank();
         page.lines.extend(team::proposal_lines(trust));
     } else if report.subjects.is_empty() {
-        page.next("Next:", &output::command(["approve", "--help"]));
+        page.next("Next:", &crate::project::first_approval());
     }
     page
 }

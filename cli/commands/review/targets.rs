@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use countersign_capture::registry;
 use countersign_ledger::Ledger;
+use countersign_schemas::Kind;
 
 use crate::{
-    commands::install,
+    commands::{install, live::configured},
     context::Context,
     error::Failure,
     project::{self, Found},
@@ -40,26 +41,41 @@ pub struct Targets {
     pub files_read: Vec<PathBuf>,
 }
 
+impl Targets {
+    /// The servers that were found in configs, and whose catalogs were therefore not looked at.
+    pub fn configured_servers(&self) -> Vec<String> {
+        let is_launch =
+            |target: &&Target| target.captured.as_ref().is_ok_and(|read| read.snapshot.kind() == Kind::Launch);
+        let found = self.all.iter().filter(|_| !self.files_read.is_empty());
+        found.filter(is_launch).map(|target| target.subject.clone()).collect()
+    }
+}
+
 impl TargetArgs {
     pub fn resolve(&self, context: &Context, ledger: &Ledger) -> Result<Targets, Failure> {
         match self.name.as_deref() {
             Some(name) if self.source.is_given() => {
-                let captured = self.source.capture(context, Some(name));
+                let captured = if self.source.spawn && self.source.command.is_empty() {
+                    let options = &self.source.options;
+                    configured::list(ledger, name, &options.live).and_then(|listed| options.confirm_kind(listed.into()))
+                } else {
+                    self.source.capture(context, Some(name))
+                };
                 let words = [name.to_owned()].into_iter().chain(self.source.words()).collect();
                 Ok(Targets { all: vec![Target { subject: name.into(), captured, words }], files_read: Vec::new() })
             }
             None if self.source.is_given() => Err(Failure::new("--spawn needs the subject's NAME before it")),
             Some(name) if registry::is_lock_file(Path::new(name)) => locked_packages(ledger, Path::new(name)),
-            name => self.discover(context, name),
+            name => self.discover(name),
         }
     }
 
-    fn discover(&self, context: &Context, name: Option<&str>) -> Result<Targets, Failure> {
+    fn discover(&self, name: Option<&str>) -> Result<Targets, Failure> {
         let no_source = |name: &str| {
             Failure::new(format!("no SOURCE was given, and the project has no server or skill named {name:?}"))
                 .hint("give both a NAME and a SOURCE, as in: countersign check notes notes.json")
         };
-        let mut found = project::discover(context, self.user).map_err(|nothing| name.map_or(nothing, no_source))?;
+        let mut found = project::discover(self.user).map_err(|nothing| name.map_or(nothing, no_source))?;
         if let Some(name) = name {
             // A file that could not be read may be the one that holds it.
             found.targets.retain(|target| target.subject == name || target.snapshot.is_err());

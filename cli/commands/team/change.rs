@@ -1,5 +1,7 @@
 //! Signs a change of signers or policy, and says whether it applies or waits for a quorum.
 
+use std::collections::BTreeSet;
+
 use chrono::Utc;
 use countersign_ledger::{Ledger, Outcome as Fate, Proposal, Role, Signer, Statement, Trust};
 use countersign_schemas::Digest;
@@ -67,6 +69,13 @@ fn page(report: &ChangeReport, trust: &Trust) -> Page {
     if let Some(entry) = report.entry {
         page.push(render::written(entry));
         page.push(Line::indented(2).dim("merge it before anyone else changes signers or policy"));
+    }
+    let deciders = trust.members.iter().filter(|member| member.role >= Role::Approver).map(|member| &member.person);
+    let deciders = deciders.collect::<BTreeSet<_>>().len();
+    if report.entry.is_some() && deciders > 1 && trust.policy.quorum as usize >= deciders {
+        page.push(
+            Line::indented(2).styled(Style::Warn, "the quorum needs everyone, so a lost key could not be replaced"),
+        );
     }
     let voids = |change: &Change| matches!(&change.statement, Statement::Signer(key) if key.role == Role::Compromised);
     if report.changes.iter().any(voids) {

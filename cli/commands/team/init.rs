@@ -90,6 +90,6 @@ fn page(report: &InitReport) -> Page {
     page.push(Line::indented(2).plain("Commit the folder. Give others its id by some other way than the repository."));
     page.blank();
     page.next("On other machines:", &output::command(["trust", &report.ledger.to_string()]));
-    page.next("Next:", &output::command(["approve", "--help"]));
+    page.next("Next:", &crate::project::first_approval());
     page
 }

@@ -16,7 +16,7 @@ use crate::{context::Context, error::Outcome};
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Review upstream documents and catalogs on a schedule, and sign what was found
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  countersign watch walk")]
     Watch(Action),
 }
 

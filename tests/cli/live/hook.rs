@@ -26,8 +26,15 @@ fn a_withheld_inversion_costs_one_tool_only_while_the_entry_is_behind_the_proxy(
     };
     call("search").expect(0);
     call("read").expect(2).says("this tool");
+    for command in ["check", "approve", "status"] {
+        world
+            .run([command])
+            .expect(0)
+            .says("The last listing of notes on this machine is blocked: semantics-inverting");
+    }
     world.run(["unwrap"]).expect(0);
     let blocked = call("search").expect(2).says("the catalog");
     world.run_suggested(&blocked, "Next:", &["--yes"]).expect(0).says("no longer marked read-only");
     call("read").expect(0);
+    world.run(["check"]).expect(0).says("No server was asked").never_says("last listing");
 }

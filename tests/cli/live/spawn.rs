@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::mock::{EXIT, LEGACY, MODERN, Mock, Transport::Stdio, reply};
+use super::mock::{EXIT, LEGACY, MODERN, Mock, Transport::Stdio, poison, reply};
 use crate::support::{Run, World};
 
 #[test]
@@ -19,6 +19,32 @@ fn nothing_starts_without_spawn() {
     World::new().run(server.behind(&["capture"])).expect(2).says("--spawn");
     assert!(server.state().environments.is_empty());
     World::new().run(["capture", "--spawn", "--", "./absent"]).expect(2).says("could not start");
+}
+
+#[test]
+fn a_configured_server_starts_by_its_name_only_once_its_launch_is_approved() {
+    let (world, server) = (World::with_ledger(), Mock::start(Stdio, LEGACY));
+    let words = server.command();
+    let entry = json!({"command": words[0], "args": words[1..], "env": {"NOTES_MODE": "${MODE:-fast}"}});
+    world.write_json(".mcp.json", &json!({"mcpServers": {"notes": entry}}));
+    world.run(["status"]).expect(0).says("Next: countersign approve\n");
+    let refused = world.run(["check", "notes", "--spawn"]).expect(1).says("was not started");
+    assert!(server.state().environments.is_empty());
+    world.run_suggested(&refused, "hint: review that first:", &["--yes"]).expect(0);
+    world.run(["wrap"]).expect(0);
+
+    world.run(["approve", "notes", "--spawn", "--yes"]).expect(0).says("Finds notes.");
+    assert!(server.state().environments[0].contains("NOTES_MODE"));
+    poison(&mut server.state().catalog);
+    let blocked = world.run(["check", "notes", "--spawn"]).expect(1).says("semantics-inverting");
+    world.run_suggested(&blocked, "Next:", &["--yes"]).expect(0);
+
+    world.run(["check", "other", "--spawn"]).expect(2).says("no such server");
+    let inner = world.write("inner/file", "");
+    let mut from_inner = world.command(["check", "notes", "--spawn"]);
+    Run::of(from_inner.current_dir(inner.parent().unwrap())).expect(2).says("top folder");
+    world.write_json(".cursor/mcp.json", &json!({"mcpServers": {"notes": {"command": "./absent"}}}));
+    world.run(["check", "notes", "--spawn"]).expect(2).says("in different ways");
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl<'a> Judge<'a> {
         for snapshot in self.launches.iter().map(|launch| &launch.snapshot).chain([seen]) {
             let verdict = decide(snapshot)?;
             if verdict.kind == Kind::Catalog && verdict.reason == Reason::Changed {
-                let reason = with_advice("it is not as it was approved", &["detections", &state.name]);
+                let reason = with_advice("it is not as it was approved", &["status"]);
                 let blocked = seen.keys().filter(|key| verdict.blocks_item(key));
                 ruling.items = blocked.map(|key| (key.to_owned(), reason.clone())).collect();
             } else if !verdict.passes() {
