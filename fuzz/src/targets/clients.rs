@@ -22,7 +22,8 @@ pub fn config(data: &[u8]) -> bool {
     for (file, comment) in [(".mcp.json", "/* a */ // b\n"), ("config.toml", "# a\n")] {
         let Some(snapshots) = launches(text, file) else { continue };
         is_accepted = true;
-        assert_eq!(launches(&format!("{comment}{text}"), file).as_ref(), Some(&snapshots), "with a comment");
+        let (mark, rest) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+        assert_eq!(launches(&format!("{mark}{comment}{rest}"), file).as_ref(), Some(&snapshots), "with a comment");
         for snapshot in &snapshots {
             invariants::sound(snapshot);
             invariants::graded(&snapshots[0], snapshot);
@@ -42,6 +43,10 @@ fn launches(text: &str, file: &str) -> Option<Vec<Snapshot>> {
 pub fn secrets(data: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(data) else { return false };
     assert_eq!(secrets::mask_text(text).matches('\n').count(), text.matches('\n').count(), "lines were lost");
+    // Inside a longer word it is no token, and could not be told from the one that is planted.
+    if text.contains(TOKEN) {
+        return false;
+    }
     let planted = format!("{text}\n{TOKEN}\n{text}");
     let (name, _) = text.split_once(['=', ':', ' ']).unwrap_or_default();
     for masked in [secrets::mask_text(&planted), secrets::mask_value(name, &planted)] {
