@@ -60,7 +60,8 @@ pub(super) fn is_command(name: &str) -> bool {
 }
 
 fn has(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    // Few words are listed, and a search rules the rest out far sooner than a split.
+    list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
 /// The lower-case words of a snake, kebab or camel case name, without its digits.
