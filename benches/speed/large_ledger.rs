@@ -63,18 +63,13 @@ fn generate(scratch: &Scratch, entries: usize) -> Fallible<(String, Duration)> {
     let keys = scratch.home().join("countersign/keys");
     fs::create_dir_all(&keys)?;
     let mut generator = Command::new(env!("CARGO"));
-    generator.current_dir(env!("CARGO_MANIFEST_DIR")).args([
-        "run",
-        "--quiet",
-        "--release",
-        "--example",
-        "large_ledger",
-    ]);
+    generator.current_dir(env!("CARGO_MANIFEST_DIR")).args(["run", "--release", "--example", "large_ledger"]);
     generator.args([scratch.path(".countersign"), keys.join("signing")]);
     let output = generator.args([entries, entries / ENTRIES_PER_SUBJECT].map(|count| count.to_string())).output()?;
     let printed: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let Some((ledger_id, seconds)) = printed["ledger"].as_str().zip(printed["bare_verify_seconds"].as_f64()) else {
-        return Err(String::from_utf8_lossy(&output.stderr).into());
+        let reason = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("making the large ledger ended with {}: {reason}", output.status).into());
     };
     scratch.run(&["trust", ledger_id], 0)?;
     Ok((ledger_id.to_owned(), Duration::from_secs_f64(seconds)))
